@@ -1,0 +1,34 @@
+# Needs only Python 3.11+ and make: uv is installed into .tools, the project into .venv.
+PYTHON ?= python3
+UV := .tools/bin/uv
+BIN := .venv/bin
+
+.PHONY: run test lint generate web setup
+
+run: $(UV) ## serve; pass flags as ARGS="--grpc 127.0.0.1:6000"
+	@$(UV) sync --quiet --frozen --inexact --no-dev --extra postgres --python $(PYTHON)
+	@exec $(BIN)/grandprix-server $(ARGS)
+
+test: setup ## run the tests; pass pytest's flags as ARGS="-k counter"
+	$(BIN)/pytest -n 2 $(ARGS)
+
+lint: setup
+	$(UV) lock --check
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/buf lint
+	$(BIN)/buf format --diff --exit-code
+	$(BIN)/python scripts/generate.py --check
+
+generate: setup ## rewrite the Python stubs after a change to the protos
+	$(BIN)/python scripts/generate.py
+
+setup: $(UV)
+	@$(UV) sync --quiet --frozen --inexact --all-extras --python $(PYTHON)
+
+$(UV):
+	@echo "Setting up the environment (once)..."
+	@$(PYTHON) -m venv .tools
+	@.tools/bin/python -m pip install --quiet --disable-pip-version-check "uv>=0.13,<0.14"

@@ -1,0 +1,13 @@
+"""The generated messages of package `grandprix.v1`, all under one name.
+
+The service stubs are in the `*_service_pb2_grpc` modules beside them.
+"""
+
+from grandprix.v1.error_pb2 import *
+from grandprix.v1.event_pb2 import *
+from grandprix.v1.game_service_pb2 import *
+from grandprix.v1.player_pb2 import *
+from grandprix.v1.player_service_pb2 import *
+from grandprix.v1.race_pb2 import *
+from grandprix.v1.table_pb2 import *
+from grandprix.v1.table_service_pb2 import *
