@@ -1,0 +1,87 @@
+"""Which moves are legal. Listing them and judging one share the same checks."""
+
+from grandprix_engine.car import Car
+from grandprix_engine.cards import ATTACKS, KM, PROTECTION_FOR, REMEDIES, Card
+from grandprix_engine.moves import Action, Decision, Move
+from grandprix_engine.options import SEATS
+from grandprix_engine.refusals import Refusal
+from grandprix_engine.seat import Seat
+from grandprix_engine.state import State
+
+SLOWED_KM = 50
+KM_200_PER_CAR = 2
+
+# Made once: listing moves is the engine's hottest loop.
+_PLAYS = {card: Move.play(card) for card in Card}
+_DISCARDS = {card: Move.discard(card) for card in Card}
+_ATTACKS = {card: [Move.play(card, seat) for seat in range(max(SEATS))] for card in ATTACKS}
+
+
+def legal_moves(state: State, decision: Decision) -> tuple[Move, ...]:
+    """Each once: plays before discards, a counter before accepting."""
+    hand = state.hands[decision.seat]
+    if decision.attack:
+        protection = PROTECTION_FOR[decision.attack]
+        return (Move.counter(protection), Move.accept()) if protection in hand else (Move.accept(),)
+
+    car, distance = state.seats[decision.seat].car, state.options.distance_km
+    plays, discards = [], []
+    for card in dict.fromkeys(hand):
+        discards.append(_DISCARDS[card])
+        if card in ATTACKS:
+            for target, victim in enumerate(state.seats):
+                if target != decision.seat and not _refuse_attack(card, victim):
+                    plays.append(_ATTACKS[card][target])
+        elif not _refuse_own_card(card, car, distance):
+            plays.append(_PLAYS[card])
+    return (*plays, *discards)
+
+
+def refuse(state: State, decision: Decision, move: Move) -> Refusal | None:
+    """Why the move doesn't answer the decision, or None if it does."""
+    action, card, target = move
+    allowed = (Action.COUNTER, Action.ACCEPT) if decision.attack else (Action.PLAY, Action.DISCARD)
+    if action not in allowed:
+        return Refusal.WRONG_ACTION
+    if (target is not None) != (action is Action.PLAY and card in ATTACKS):
+        return Refusal.INVALID_TARGET
+    if action is Action.ACCEPT:
+        return None if card is None else Refusal.WRONG_ACTION
+    if card is None or card not in state.hands[decision.seat]:
+        return Refusal.CARD_NOT_IN_HAND
+    if decision.attack:
+        return None if card is PROTECTION_FOR[decision.attack] else Refusal.WRONG_ACTION
+    if action is Action.DISCARD:
+        return None
+    if target is None:
+        return _refuse_own_card(card, state.seats[decision.seat].car, state.options.distance_km)
+    if target == decision.seat or target not in range(len(state.seats)):
+        return Refusal.INVALID_TARGET
+    return _refuse_attack(card, state.seats[target])
+
+
+def _refuse_own_card(card: Card, car: Car, distance_km: int) -> Refusal | None:
+    if card in KM:
+        if not car.rolling:
+            return Refusal.CAR_NOT_ROLLING
+        if car.slowed and KM[card] > SLOWED_KM:
+            return Refusal.CAR_SLOWED
+        if car.km + KM[card] > distance_km:
+            return Refusal.PAST_THE_FINISH
+        if car.km200_played >= KM_200_PER_CAR and card is Card.KM_200:
+            return Refusal.KM_200_LIMIT
+    elif card in REMEDIES and not car.needs(card):
+        return Refusal.NOTHING_TO_REMEDY
+    return None  # a protection is always legal
+
+
+def _refuse_attack(attack: Card, victim: Seat) -> Refusal | None:
+    if victim.retired:
+        return Refusal.TARGET_RETIRED
+    if not victim.car.rolling:
+        return Refusal.TARGET_NOT_ROLLING
+    if victim.car.is_protected_from(attack):
+        return Refusal.TARGET_PROTECTED
+    if victim.car.slowed and attack is Card.SLOW_ZONE:
+        return Refusal.TARGET_ALREADY_SLOWED
+    return None

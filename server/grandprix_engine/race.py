@@ -1,0 +1,134 @@
+"""A race as an immutable value: the engine's front door."""
+
+from collections.abc import Iterable
+
+from grandprix_engine import legality, shuffle
+from grandprix_engine.cards import Card
+from grandprix_engine.events import Event
+from grandprix_engine.moves import Decision, Move
+from grandprix_engine.options import Options
+from grandprix_engine.referee import CARDS_DEALT, Referee
+from grandprix_engine.refusals import IllegalMove, Refusal
+from grandprix_engine.result import Result
+from grandprix_engine.seat import RetireReason
+from grandprix_engine.state import State
+from grandprix_engine.view import View, view_of
+
+_DEFAULTS = Options()
+
+
+class Race:
+    """One moment of a race. Each step returns a new Race and leaves this one as it was.
+
+    >>> race = Race.start("monaco", Options(distance_km=500))
+    >>> while not race.result:
+    ...     race = race.play(race.legal_moves[0])
+    """
+
+    __slots__ = ("_state", "events")
+
+    def __init__(self, _referee: Referee) -> None:
+        self._state = _referee.state
+        self.events: tuple[Event, ...] = tuple(_referee.events)
+        """What happened in the step that led here, with nothing hidden."""
+
+    @classmethod
+    def start(cls, seed: str | bytes, options: Options = _DEFAULTS) -> "Race":
+        """Shuffle and deal, from any text or from a secret of 32 bytes."""
+        secret = shuffle.secret_of(seed)
+        first_seat = shuffle.first_seat(secret, options.seats)
+        return cls.stacked(shuffle.shuffled_deck(secret), options, first_seat=first_seat)
+
+    @classmethod
+    def stacked(
+        cls, deck: Iterable[Card], options: Options = _DEFAULTS, *, first_seat: int = 0
+    ) -> "Race":
+        """Deal from cards of your choosing, top card first, to set up a position."""
+        cards = tuple(map(Card, deck))
+        if len(cards) < CARDS_DEALT * options.seats:
+            raise ValueError(f"the deck needs {CARDS_DEALT} cards for each seat")
+        referee = Referee(State.before_the_deal(options, cards))
+        referee.deal(_checked_seat(first_seat, options))
+        return cls(referee)
+
+    @classmethod
+    def from_events(cls, seed: str | bytes, options: Options, events: Iterable[Event]) -> "Race":
+        """Rebuild a race from its events since the start, without judging them again."""
+        deck = shuffle.shuffled_deck(shuffle.secret_of(seed))
+        return cls(Referee(State.before_the_deal(options, deck))).after(events)
+
+    @property
+    def options(self) -> Options:
+        return self._state.options
+
+    @property
+    def decision(self) -> Decision | None:
+        """What the race is waiting on; None once it is over."""
+        return self._state.decision
+
+    @property
+    def result(self) -> Result | None:
+        return self._state.result
+
+    @property
+    def legal_moves(self) -> tuple[Move, ...]:
+        """Every answer to the open decision, plays before discards."""
+        decision = self._state.decision
+        return legality.legal_moves(self._state, decision) if decision else ()
+
+    def view(self, seat: int | None = None) -> View:
+        """What that seat may know; without one, what a spectator may."""
+        if seat is not None:
+            _checked_seat(seat, self._state.options)
+        return view_of(self._state, seat)
+
+    def play(self, move: Move, seat: int | None = None) -> "Race":
+        """Answer the open decision, or raise IllegalMove. Name a seat to have it checked too."""
+        decision = self._open_decision()
+        if seat is not None and seat != decision.seat:
+            raise IllegalMove(Refusal.NOT_YOUR_TURN)
+        if refusal := legality.refuse(self._state, decision, move):
+            raise IllegalMove(refusal)
+        referee = Referee(self._state)
+        referee.answer(decision, move)
+        return Race(referee)
+
+    def time_out(self, *, idle: bool = False) -> "Race":
+        """Act for a seat whose time ran out. With `idle` (no move timer), a turn retires it."""
+        referee = Referee(self._state)
+        referee.time_out(self._open_decision(), idle=idle)
+        return Race(referee)
+
+    def resign(self, seat: int) -> "Race":
+        """Retire a car, whoever's decision is open. If it has retired already, nothing happens."""
+        decision, referee = self._open_decision(), Referee(self._state)
+        if not self._state.seats[_checked_seat(seat, self.options)].retired:
+            referee.retire(decision, seat, RetireReason.RESIGNED)
+        return Race(referee)
+
+    def after(self, events: Iterable[Event]) -> "Race":
+        """Fold in events that were decided elsewhere, without judging them again."""
+        referee = Referee(self._state)
+        for event in events:
+            referee.record(event)
+        return Race(referee)
+
+    def _open_decision(self) -> Decision:
+        if self._state.decision is None:
+            raise IllegalMove(Refusal.WRONG_PHASE)
+        return self._state.decision
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Race) and self._state == other._state
+
+    def __repr__(self) -> str:
+        cars = ", ".join(f"{seat.car.km} km {seat.car.status}" for seat in self._state.seats)
+        if decision := self.decision:
+            return f"<Race: {cars}; {decision.kind} for seat {decision.seat}>"
+        return f"<Race: {cars}; over>"
+
+
+def _checked_seat(seat: int, options: Options) -> int:
+    if not 0 <= seat < options.seats:
+        raise ValueError(f"seat must be from 0 to {options.seats - 1}, not {seat}")
+    return seat

@@ -1,0 +1,73 @@
+"""What one seat may know. `view_of` is the only way that a race's state reaches a player."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from grandprix_engine.car import Car
+from grandprix_engine.cards import COPIES, Card
+from grandprix_engine.legality import legal_moves
+from grandprix_engine.moves import Decision, Move
+from grandprix_engine.options import Options
+from grandprix_engine.result import Result
+from grandprix_engine.seat import Seat
+from grandprix_engine.state import State
+
+
+class View(NamedTuple):
+    options: Options
+    seats: tuple[Seat, ...]
+    deck_size: int
+    discards: tuple[Card, ...]
+    decision: Decision | None
+    result: Result | None
+    my_seat: int | None = None
+    """None for a spectator."""
+    hand: tuple[Card, ...] = ()
+    legal_moves: tuple[Move, ...] = ()
+    """Empty unless the open decision is this seat's. Plays come before discards."""
+
+    @property
+    def car(self) -> Car:
+        """This seat's own car."""
+        if self.my_seat is None:
+            raise ValueError("a spectator has no car")
+        return self.seats[self.my_seat].car
+
+    @property
+    def rivals(self) -> tuple[int, ...]:
+        """The other seats that are still in the race."""
+        return tuple(seat for seat in self._km_by_seat() if seat != self.my_seat)
+
+    @property
+    def leaders(self) -> tuple[int, ...]:
+        """The seats furthest ahead among those still in the race: several if they are level."""
+        km = self._km_by_seat()
+        furthest = max(km.values())
+        return tuple(seat for seat in km if km[seat] == furthest)
+
+    @property
+    def unseen(self) -> Counter[Card]:
+        """How many of each card are in the deck or in other hands, those of retired cars too."""
+        left = COPIES.copy()
+        for cards in (self.hand, self.discards, *(seat.played for seat in self.seats)):
+            for card in cards:
+                left[card] -= 1
+        return Counter({card: count for card, count in left.items() if count > 0})
+
+    def _km_by_seat(self) -> dict[int, int]:
+        return {number: seat.car.km for number, seat in enumerate(self.seats) if not seat.retired}
+
+
+def view_of(state: State, seat: int | None) -> View:
+    decision = state.decision
+    return View(
+        state.options,
+        tuple(state.seats),
+        len(state.deck),
+        state.discards,
+        decision,
+        state.result,
+        seat,
+        () if seat is None else state.hands[seat],
+        legal_moves(state, decision) if decision and decision.seat == seat else (),
+    )

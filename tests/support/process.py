@@ -1,0 +1,64 @@
+"""A real `grandprix-server` process on loopback."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+BIN = Path(sys.executable).parent
+
+
+def clean_environment(**extra):
+    return {k: v for k, v in os.environ.items() if not k.startswith("GRANDPRIX_")} | extra
+
+
+class ServerProcess:
+    """Picks free ports at its first start, and keeps them through restarts."""
+
+    def __init__(self, folder, *flags, database=None):
+        folder.mkdir(parents=True, exist_ok=True)
+        self.database = str(database or folder / "grandprix.db")
+        self.flags = flags
+        self.log_path = folder / "server.log"
+        self.grpc = self.web = self.metrics = "127.0.0.1:0"
+        self.process = None
+
+    def start(self):
+        starts = len(self.logs("serving"))
+        ports = ["--grpc", self.grpc, "--web", self.web, "--metrics", self.metrics]
+        command = [BIN / "grandprix-server", "--database", self.database, *ports, *self.flags]
+        with self.log_path.open("ab") as log:
+            self.process = subprocess.Popen(
+                command, stdout=log, stderr=log, env=clean_environment()
+            )
+        give_up = time.monotonic() + 60
+        while len(serving := self.logs("serving")) == starts:
+            if self.process.poll() is not None or time.monotonic() > give_up:
+                self.kill()
+                raise RuntimeError(f"the server did not start:\n{self.log_path.read_text()}")
+            time.sleep(0.02)
+        self.grpc, self.web, self.metrics = (serving[-1][k] for k in ("grpc", "web", "metrics"))
+        return self
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def stop(self):
+        """SIGTERM; returns the exit status."""
+        self.process.send_signal(signal.SIGTERM)
+        return self.process.wait(30)
+
+    def logs(self, event=None):
+        lines = self.log_path.read_text().split("\n")[:-1] if self.log_path.exists() else []
+        records = [json.loads(line) for line in lines if line.startswith("{")]
+        return [record for record in records if event in (None, record["event"])]
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.kill()
