@@ -1,6 +1,6 @@
 """The rules of Grand Prix: pure, deterministic, and free of I/O, clocks and protobuf."""
 
-from grandprix_engine.bots import Beginner, Bot
+from grandprix_engine.bots import Beginner, Bot, Expert, Intermediate, RandomBot
 from grandprix_engine.car import Car, CarStatus
 from grandprix_engine.cards import DECK, Card
 from grandprix_engine.events import (
@@ -46,13 +46,16 @@ __all__ = [
     "DecisionOpened",
     "DecisionTimedOut",
     "Event",
+    "Expert",
     "FinishReason",
     "IllegalMove",
+    "Intermediate",
     "Move",
     "Options",
     "Race",
     "RaceFinished",
     "RaceStarted",
+    "RandomBot",
     "Refusal",
     "Result",
     "RetireReason",

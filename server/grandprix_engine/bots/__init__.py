@@ -2,7 +2,15 @@
 
 from grandprix_engine.bots.beginner import Beginner
 from grandprix_engine.bots.bot import Bot
+from grandprix_engine.bots.expert import Expert
+from grandprix_engine.bots.intermediate import Intermediate
+from grandprix_engine.bots.random_bot import RandomBot
 
-BUILT_IN: dict[str, type[Bot]] = {"beginner": Beginner}
+BUILT_IN: dict[str, type[Bot]] = {
+    "random": RandomBot,
+    "beginner": Beginner,
+    "intermediate": Intermediate,
+    "expert": Expert,
+}
 
-__all__ = ["BUILT_IN", "Beginner", "Bot"]
+__all__ = ["BUILT_IN", "Beginner", "Bot", "Expert", "Intermediate", "RandomBot"]

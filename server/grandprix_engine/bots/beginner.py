@@ -6,9 +6,18 @@ from grandprix_engine.view import View
 
 
 class Beginner(Bot):
-    """Plays whenever it can, the longest distance first, and discards at random."""
+    """Plays whenever it can, the longest distance first, and gives no thought to its discards."""
 
     def choose(self, view: View) -> Move:
-        if plays := [move for move in view.legal_moves if move.action is not Action.DISCARD]:
-            return max(plays, key=lambda move: move.card.km if move.card else -1)
-        return self.random.choice(view.legal_moves)
+        if view.decision and view.decision.attack:
+            return view.legal_moves[0]  # the counter, if it holds one
+
+        def appeal(move: Move) -> tuple[int, int]:
+            assert move.card
+            if move.target is not None:
+                return 1, view.seats[move.target].car.km
+            return (0, move.card.km) if move.card.km else (2, 0)
+
+        if plays := [move for move in view.legal_moves if move.action is Action.PLAY]:
+            return max(plays, key=appeal)
+        return Move.discard(self.random.choice(view.hand))

@@ -1,0 +1,50 @@
+"""Rules of thumb, and no card counting."""
+
+from grandprix_engine.bots.bot import Bot
+from grandprix_engine.cards import PROTECTION_FOR, REMEDY_FOR, Card
+from grandprix_engine.legality import KM_200_PER_CAR
+from grandprix_engine.moves import Action, Move
+from grandprix_engine.view import View
+
+_MENDS = {remedy: attack for attack, remedy in REMEDY_FOR.items()}
+
+
+class Intermediate(Bot):
+    """Attacks the leader, mends its car, drives far, and discards what it will miss least."""
+
+    def choose(self, view: View) -> Move:
+        if view.decision and view.decision.attack:
+            return view.legal_moves[0]  # the counter, if it holds one
+        if plays := [move for move in view.legal_moves if move.action is Action.PLAY]:
+            return max(plays, key=lambda move: _urgency(view, move))
+        return Move.discard(min(view.hand, key=lambda card: _worth(view, card)))
+
+
+def _urgency(view: View, move: Move) -> tuple[int, int]:
+    card = move.card
+    assert card
+    if view.car.km + card.km == view.options.distance_km:
+        return 5, 0
+    if card.is_protection:
+        return 4, 0
+    if move.target is not None:
+        return 3, view.seats[move.target].car.km - (card is Card.SLOW_ZONE)
+    return (2, card is not Card.CLEAR_TRACK) if card.is_remedy else (1, card.km)
+
+
+def _worth(view: View, card: Card) -> float:
+    """How much the hand would miss one copy of the card."""
+    car, copies = view.car, view.hand.count(card)
+    if card.km:
+        spent = card is Card.KM_200 and car.km200_played + copies > KM_200_PER_CAR
+        return 0 if spent or car.km + card.km > view.options.distance_km else card.km / 25
+    if card.is_attack:
+        useless = all(view.seats[rival].car.is_protected_from(card) for rival in view.rivals)
+        return 0 if useless else 6
+    if card is Card.GO:
+        return 9 / copies
+    if car.needs(card):
+        return 9 if copies == 1 else 1
+    if PROTECTION_FOR[_MENDS[card]] in car.protections:
+        return 0
+    return 3.5 if copies == 1 else 0.5
