@@ -2,8 +2,9 @@
 PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
+WEB_MODULES := clients/web/node_modules/.package-lock.json
 
-.PHONY: run test lint generate web setup
+.PHONY: run test lint generate web lint-web setup
 
 run: $(UV) ## serve; pass flags as ARGS="--grpc 127.0.0.1:6000"
 	@$(UV) sync --quiet --frozen --inexact --no-dev --extra postgres --python $(PYTHON)
@@ -24,6 +25,19 @@ lint: setup
 
 generate: setup ## rewrite the Python stubs after a change to the protos
 	$(BIN)/python scripts/generate.py
+
+web: $(WEB_MODULES) ## serve the web front-end; ARGS="--server http://127.0.0.1:8080 --port 5173"
+	@exec node clients/web/build.mjs --port 5173 $(ARGS)
+
+lint-web: setup $(WEB_MODULES)
+	cd clients/web && npm run --silent lint
+	@cd clients/web && fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT \
+		&& ../../$(BIN)/buf generate --output "$$fresh" && diff -rq "$$fresh/src/gen" src/gen \
+		|| { echo 'The TypeScript stubs are out of date. Run `npm run generate` in clients/web.'; exit 1; }
+
+$(WEB_MODULES): clients/web/package-lock.json
+	@command -v npm >/dev/null || { echo "The web front-end needs Node.js 20.11 or later, with npm."; exit 1; }
+	cd clients/web && npm ci
 
 setup: $(UV)
 	@$(UV) sync --quiet --frozen --inexact --all-extras --python $(PYTHON)

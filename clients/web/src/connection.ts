@@ -1,0 +1,161 @@
+// All that a front-end needs to stay connected: the token, request ids, retries, the heartbeat
+// watchdog and resuming. It imports only Connect and the generated stubs, so copy it as it is.
+import { durationMs } from "@bufbuild/protobuf/wkt";
+import { Code, ConnectError, createClient, type Interceptor } from "@connectrpc/connect";
+import { createConnectTransport } from "@connectrpc/connect-web";
+import { ErrorInfoSchema, RetryInfoSchema } from "./gen/google/rpc/error_details_pb";
+import { ErrorReason } from "./gen/grandprix/v1/error_pb";
+import { GameService } from "./gen/grandprix/v1/game_service_pb";
+import { PlayerService } from "./gen/grandprix/v1/player_service_pb";
+import { TableService } from "./gen/grandprix/v1/table_service_pb";
+
+/** The server speaks at least every 15 s, so two missed heartbeats mean a dead connection. */
+const STREAM_SILENCE_MS = 35_000;
+/** For one attempt at a unary call. Raise it if you long-poll with ListEvents. */
+const CALL_TIMEOUT_MS = 10_000;
+const LONGEST_PAUSE_MS = 5_000;
+/** The call may or may not have happened. Unknown is how Connect reports a network failure. */
+const UNSETTLED = [Code.Unknown, Code.Unavailable, Code.DeadlineExceeded, Code.Canceled];
+
+export interface ConnectionOptions {
+  baseUrl: string;
+  /** Read at each attempt. Without a token, the caller is a spectator. */
+  token: () => string | undefined;
+  /** Told whether any call or stream is waiting to get through. */
+  onReconnecting: (reconnecting: boolean) => void;
+}
+
+export function connect({ baseUrl, token, onReconnecting }: ConnectionOptions) {
+  let struggling = 0;
+
+  /** One call's run of failures. */
+  function backoff(signal: AbortSignal) {
+    let failures = 0;
+    return {
+      /** Waits until the next attempt is due, or throws if another would be no use. */
+      async after(error: unknown) {
+        const pause = pauseAfter(ConnectError.from(error), failures);
+        if (pause === undefined || signal.aborted) throw error;
+        if (failures++ === 0) onReconnecting(++struggling > 0);
+        await new Promise((resolve) => setTimeout(resolve, pause));
+      },
+      reset() {
+        if (failures > 0) onReconnecting(--struggling > 0);
+        failures = 0;
+      },
+    };
+  }
+
+  // Every unary call is safe to repeat, by its nature or by its request id.
+  const retry: Interceptor = (next) => async (request) => {
+    if (request.stream) return next(request);
+    if ("requestId" in request.message) request.message.requestId ||= newRequestId();
+    const pauses = backoff(request.signal);
+    try {
+      for (;;) {
+        try {
+          const signal = AbortSignal.any([request.signal, AbortSignal.timeout(CALL_TIMEOUT_MS)]);
+          return await next({ ...request, signal });
+        } catch (error) {
+          await pauses.after(error);
+        }
+      }
+    } finally {
+      pauses.reset();
+    }
+  };
+
+  const authorize: Interceptor = (next) => (request) => {
+    const bearer = token();
+    if (bearer) request.header.set("authorization", `Bearer ${bearer}`);
+    return next(request);
+  };
+
+  // In binary, a field or an enum value from a newer server is kept rather than dropped.
+  const interceptors = [retry, authorize];
+  const transport = createConnectTransport({ baseUrl, interceptors, useBinaryFormat: true });
+  const players = createClient(PlayerService, transport);
+  const tables = createClient(TableService, transport);
+  const game = createClient(GameService, transport);
+
+  /** Opens a stream again whenever it breaks or falls silent, until it ends OK. */
+  async function* keepOpen<T>(open: (signal: AbortSignal) => AsyncIterable<T>, stop: AbortSignal) {
+    const pauses = backoff(stop);
+    let watchdog: number | undefined;
+    try {
+      for (;;) {
+        const silence = new AbortController();
+        const rearm = () => {
+          clearTimeout(watchdog);
+          watchdog = setTimeout(() => silence.abort(), STREAM_SILENCE_MS);
+        };
+        try {
+          rearm();
+          for await (const message of open(AbortSignal.any([stop, silence.signal]))) {
+            rearm();
+            pauses.reset();
+            yield message;
+          }
+          return;
+        } catch (error) {
+          await pauses.after(error);
+        }
+      }
+    } finally {
+      clearTimeout(watchdog);
+      pauses.reset();
+    }
+  }
+
+  /** A table's updates, from its first event until it closes. Aborting `stop` makes it throw. */
+  async function* watchTable(tableId: string, inviteCode: string, stop: AbortSignal) {
+    let afterSeq = 0;
+    const open = (signal: AbortSignal) =>
+      game.streamEvents({ tableId, inviteCode, afterSeq }, { signal });
+    for (;;) {
+      try {
+        for await (const { update } of keepOpen(open, stop)) {
+          if (!update) continue;
+          afterSeq = update.seq;
+          yield update;
+        }
+        return;
+      } catch (error) {
+        // The server was restored from a backup, and its log is shorter than what we saw.
+        if (reasonOf(error) !== ErrorReason.SEQ_OUT_OF_RANGE) throw error;
+        afterSeq = 0;
+      }
+    }
+  }
+
+  /** The caller's invitations and open tables, at once and on each change. */
+  async function* watchMyTables(stop: AbortSignal) {
+    for await (const mine of keepOpen((signal) => tables.watchMyTables({}, { signal }), stop)) {
+      if (!mine.heartbeat) yield mine;
+    }
+  }
+
+  return { players, tables, game, watchTable, watchMyTables };
+}
+
+/** Why the server refused. UNSPECIFIED if it didn't say, or gave a reason newer than the stubs. */
+export function reasonOf(error: unknown): ErrorReason {
+  const [info] = ConnectError.from(error).findDetails(ErrorInfoSchema);
+  return ErrorReason[info?.reason as keyof typeof ErrorReason] ?? ErrorReason.UNSPECIFIED;
+}
+
+/** Milliseconds until the next attempt, or undefined if the caller should hear of the error. */
+function pauseAfter(error: ConnectError, failures: number): number | undefined {
+  // The jitter keeps a restarted server from getting all its clients back in the same instant.
+  const pause = Math.min(LONGEST_PAUSE_MS, 250 * 2 ** failures) * (0.5 + Math.random() / 2);
+  if (UNSETTLED.includes(error.code)) return pause;
+  if (error.code === Code.Internal && failures < 3) return pause;
+  const asked = error.findDetails(RetryInfoSchema)[0]?.retryDelay;
+  if (asked && durationMs(asked) <= LONGEST_PAUSE_MS) return durationMs(asked) + pause;
+  return undefined;
+}
+
+// crypto.randomUUID would do, but a page served over plain HTTP doesn't have it.
+function newRequestId(): string {
+  return crypto.getRandomValues(new Uint32Array(4)).join("-");
+}

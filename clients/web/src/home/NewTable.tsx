@@ -1,0 +1,97 @@
+// Racing other people: a new table, a match with strangers, or a friend's code.
+import { durationFromMs } from "@bufbuild/protobuf/wkt";
+import { useState } from "preact/hooks";
+import { CounterAttack } from "../gen/grandprix/v1/table_pb";
+import { useCall } from "../hooks";
+import { enter, linkTo } from "../route";
+import { asPlayer } from "../SignIn";
+import { api } from "../session";
+import { t } from "../text";
+import { Choice } from "./Choice";
+import { botDelay, DISTANCES } from "./options";
+
+export function NewTable() {
+  const [seats, setSeats] = useState(2);
+  const [distanceKm, setDistanceKm] = useState(500);
+  const [seconds, setSeconds] = useState(0);
+  const [counterAttack, setCounterAttack] = useState(CounterAttack.ASK);
+  const [unlisted, setUnlisted] = useState(false);
+  const { busy, run } = useCall();
+
+  const moveTimer = seconds ? durationFromMs(seconds * 1000) : undefined;
+  const options = { seats, distanceKm, moveTimer, counterAttack };
+  const create = () =>
+    api.tables.createTable({ options: { ...options, unlisted, botDelay } }).then(enter);
+  const findMatch = () => api.tables.findMatch({ options }).then(enter);
+
+  return (
+    <section class="panel stack">
+      <h2>{t.value.withOthers}</h2>
+      <div class="pair">
+        <Choice
+          legend={t.value.distance}
+          options={DISTANCES}
+          value={distanceKm}
+          onChange={setDistanceKm}
+        />
+        <Choice legend={t.value.cars} options={[2, 3, 4]} value={seats} onChange={setSeats} />
+      </div>
+      <Choice
+        legend={t.value.timer}
+        options={{ 0: t.value.noTimer, 15: "15 s", 30: "30 s", 60: "60 s" }}
+        value={seconds}
+        onChange={setSeconds}
+      />
+      <Choice
+        legend={t.value.counterAttack}
+        options={t.value.counterAttacks}
+        value={counterAttack}
+        onChange={setCounterAttack}
+      />
+      <label class="check">
+        <input type="checkbox" checked={unlisted} onChange={() => setUnlisted(!unlisted)} />
+        {t.value.unlisted}
+      </label>
+      <div class="buttons">
+        <button
+          type="button"
+          class="primary"
+          disabled={busy}
+          onClick={() => run(() => asPlayer(create))}
+        >
+          {t.value.createTable}
+        </button>
+        <button
+          type="button"
+          disabled={busy || unlisted}
+          onClick={() => run(() => asPlayer(findMatch))}
+        >
+          {t.value.findMatch}
+        </button>
+      </div>
+      <ByCode />
+    </section>
+  );
+}
+
+function ByCode() {
+  const [code, setCode] = useState("");
+  function submit(event: Event) {
+    event.preventDefault();
+    location.hash = linkTo({ code: code.trim() });
+  }
+  return (
+    <form class="field-row" onSubmit={submit}>
+      <label>
+        {t.value.inviteCode}
+        <input
+          required
+          autocomplete="off"
+          value={code}
+          onInput={(event) => setCode(event.currentTarget.value)}
+        />
+      </label>
+      <button type="submit">{t.value.find}</button>
+    </form>
+  );
+}

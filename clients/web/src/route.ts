@@ -1,0 +1,31 @@
+// Where the page is: home, #table=ID, or #code=INVITE. A fragment never reaches a server's logs.
+import { signal } from "@preact/signals";
+import type { View } from "./gen/grandprix/v1/table_pb";
+
+export interface Route {
+  table: string;
+  code: string;
+}
+
+function current(): Route {
+  const fragment = new URLSearchParams(location.hash.slice(1));
+  return { table: fragment.get("table") ?? "", code: fragment.get("code") ?? "" };
+}
+
+export const route = signal(current());
+addEventListener("hashchange", () => {
+  route.value = current();
+});
+
+export function linkTo(to: Partial<Route>): string {
+  return `#${new URLSearchParams(Object.entries(to).filter(([, value]) => value))}`;
+}
+
+/** Goes to the table that a call answered with. */
+export function enter({ view }: { view?: View | undefined }) {
+  location.hash = linkTo({ table: view?.tableId });
+}
+
+export function goHome() {
+  location.hash = "";
+}

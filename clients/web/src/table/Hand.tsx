@@ -1,0 +1,91 @@
+// The player's cards, and sending a move. What can be played comes from legal_moves alone.
+import { useState } from "preact/hooks";
+import { CardFace } from "../art/Card";
+import { Action, type Card, DecisionKind, type Move } from "../gen/grandprix/v1/race_pb";
+import { dismiss, report } from "../Notices";
+import { api } from "../session";
+import { cardName, t } from "../text";
+import { Countdown } from "./Countdown";
+import { CounterPrompt, TurnPrompt, WaitPrompt } from "./Prompts";
+import { useKeys } from "./useKeys";
+import type { TableState } from "./useTable";
+
+export function Hand({ view, clockOffset }: TableState) {
+  const { tableId, decision, hand } = view;
+  const [answered, setAnswered] = useState(0);
+  const [pick, setPick] = useState<{ index: number; card: Card }>();
+  // A timeout or another tab may have played the card meanwhile.
+  const picked = pick && hand[pick.index] === pick.card ? pick : undefined;
+
+  // Between our answer and the next view, there is nothing to offer.
+  const moves = decision && decision.number !== answered ? decision.legalMoves : [];
+  const movesOf = (card?: Card) => moves.filter((move) => move.card === card);
+  const playsOf = (card: Card) => movesOf(card).filter((move) => move.action !== Action.DISCARD);
+
+  function send(move?: Move) {
+    if (!move || !decision) return;
+    dismiss();
+    setAnswered(decision.number);
+    setPick(undefined);
+    // The answer is only a receipt: the new view comes on the stream.
+    api.game.submitMove({ tableId, decision: decision.number, move }).catch((error) => {
+      report(error);
+      setAnswered(0); // A refused move leaves the decision open.
+    });
+  }
+
+  function choose(index: number) {
+    const card = hand[index];
+    if (card !== undefined) setPick({ index, card });
+  }
+
+  /** A second click plays the card, if there is just one way to. */
+  function click(index: number, card: Card) {
+    const plays = playsOf(card);
+    if (picked?.index === index && plays.length === 1) send(plays[0]);
+    else choose(index);
+  }
+
+  useKeys({
+    choose,
+    step: (by) => choose(((picked?.index ?? (by > 0 ? -1 : 0)) + by + hand.length) % hand.length),
+    discard: () => send(movesOf(picked?.card).find((move) => move.action === Action.DISCARD)),
+    cancel: () => setPick(undefined),
+  });
+
+  const attacked = moves.length > 0 && decision?.kind === DecisionKind.COUNTER;
+  const mode = attacked ? "attacked" : moves.length ? "my-turn" : "idle";
+  return (
+    <section class={`dock ${mode}`}>
+      <div class="prompt">
+        <Countdown view={view} clockOffset={clockOffset} />
+        {mode === "attacked" && <CounterPrompt view={view} moves={moves} send={send} />}
+        {mode === "my-turn" && <TurnPrompt view={view} moves={moves} send={send} picked={picked} />}
+        {mode === "idle" && <WaitPrompt view={view} card={picked?.card} />}
+      </div>
+      {hand.length > 0 && (
+        <>
+          <ul class="hand" aria-label={t.value.hand}>
+            {hand.map((card, index) => (
+              <li key={index}>
+                <button
+                  type="button"
+                  class={playsOf(card).length ? "playable" : ""}
+                  aria-label={
+                    cardName(card) + (playsOf(card).length ? `, ${t.value.playable}` : "")
+                  }
+                  aria-pressed={picked?.index === index}
+                  onClick={() => click(index, card)}
+                >
+                  <CardFace card={card} />
+                  <kbd>{index + 1}</kbd>
+                </button>
+              </li>
+            ))}
+          </ul>
+          <p class="keys">{t.value.keys}</p>
+        </>
+      )}
+    </section>
+  );
+}
