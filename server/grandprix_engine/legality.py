@@ -1,12 +1,18 @@
 """Which moves are legal. Listing them and judging one share the same checks."""
 
+import operator
+from collections.abc import Callable
+from typing import TypeVar
+
 from grandprix_engine.car import Car
 from grandprix_engine.cards import ATTACKS, KM, PROTECTION_FOR, REMEDIES, Card
 from grandprix_engine.moves import Action, Decision, Move
 from grandprix_engine.options import SEATS
-from grandprix_engine.refusals import Refusal
+from grandprix_engine.refusals import IllegalMove, Refusal
 from grandprix_engine.seat import Seat
 from grandprix_engine.state import State
+
+_T = TypeVar("_T")
 
 SLOWED_KM = 50
 KM_200_PER_CAR = 2
@@ -35,6 +41,27 @@ def legal_moves(state: State, decision: Decision) -> tuple[Move, ...]:
         elif not _refuse_own_card(card, car, distance):
             plays.append(_PLAYS[card])
     return (*plays, *discards)
+
+
+def well_formed(move: object) -> Move:
+    """The move with enums for any plain numbers, so that only those reach a race's state."""
+    if not isinstance(move, Move):
+        raise IllegalMove(Refusal.WRONG_ACTION)
+    action, card, target = move
+    if type(action) is Action and type(card) is Card and (target is None or type(target) is int):
+        return move
+    return Move(
+        _number_as(Action, action, Refusal.WRONG_ACTION),
+        None if card is None else _number_as(Card, card, Refusal.CARD_NOT_IN_HAND),
+        None if target is None else _number_as(int, target, Refusal.INVALID_TARGET),
+    )
+
+
+def _number_as(kind: Callable[[int], _T], number: int, refusal: Refusal) -> _T:
+    try:
+        return kind(operator.index(number))
+    except (TypeError, ValueError):
+        raise IllegalMove(refusal) from None
 
 
 def refuse(state: State, decision: Decision, move: Move) -> Refusal | None:

@@ -51,5 +51,8 @@ class Move(NamedTuple):
         return Move(Action.ACCEPT)
 
     def __repr__(self) -> str:
+        """As it would be typed: `Move.play(Card.GO)`."""
         arguments = ", ".join(repr(part) for part in (self.card, self.target) if part is not None)
-        return f"Move.{str(self.action).lower()}({arguments})"
+        if isinstance(self.action, Action):
+            return f"Move.{self.action.name.lower()}({arguments})"
+        return f"Move{tuple(self)!r}"

@@ -25,11 +25,11 @@ class Options:
     counter_attack: CounterAttack = CounterAttack.ASK
 
     def __post_init__(self) -> None:
-        if self.seats not in SEATS:
+        if not isinstance(self.seats, int) or self.seats not in SEATS:
             raise ValueError(f"seats must be 2, 3 or 4, not {self.seats!r}")
         if self.distance_km == 0:
             object.__setattr__(self, "distance_km", 1000 if self.seats == 2 else 500)
-        if self.distance_km not in DISTANCES:
+        if not isinstance(self.distance_km, int) or self.distance_km not in DISTANCES:
             raise ValueError(f"distance_km must be 500, 700 or 1000, not {self.distance_km!r}")
         if not isinstance(self.counter_attack, CounterAttack):
             raise ValueError("counter_attack must be CounterAttack.ASK, AUTOMATIC or OFF")

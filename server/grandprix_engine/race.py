@@ -79,7 +79,7 @@ class Race:
     def view(self, seat: int | None = None) -> View:
         """What that seat may know; without one, what a spectator may."""
         if seat is not None:
-            _checked_seat(seat, self._state.options)
+            seat = _checked_seat(seat, self._state.options)
         return view_of(self._state, seat)
 
     def play(self, move: Move, seat: int | None = None) -> "Race":
@@ -87,6 +87,7 @@ class Race:
         decision = self._open_decision()
         if seat is not None and seat != decision.seat:
             raise IllegalMove(Refusal.NOT_YOUR_TURN)
+        move = legality.well_formed(move)
         if refusal := legality.refuse(self._state, decision, move):
             raise IllegalMove(refusal)
         referee = Referee(self._state)
@@ -102,7 +103,8 @@ class Race:
     def resign(self, seat: int) -> "Race":
         """Retire a car, whoever's decision is open. If it has retired already, nothing happens."""
         decision, referee = self._open_decision(), Referee(self._state)
-        if not self._state.seats[_checked_seat(seat, self.options)].retired:
+        seat = _checked_seat(seat, self.options)
+        if not self._state.seats[seat].retired:
             referee.retire(decision, seat, RetireReason.RESIGNED)
         return Race(referee)
 
@@ -129,6 +131,6 @@ class Race:
 
 
 def _checked_seat(seat: int, options: Options) -> int:
-    if not 0 <= seat < options.seats:
-        raise ValueError(f"seat must be from 0 to {options.seats - 1}, not {seat}")
-    return seat
+    if seat not in range(options.seats):
+        raise ValueError(f"seat must be from 0 to {options.seats - 1}, not {seat!r}")
+    return int(seat)
