@@ -1,0 +1,18 @@
+"""The `grandprix` command."""
+
+import click
+
+from grandprix.cli.arena import arena
+from grandprix.cli.group import OneLineErrors
+from grandprix.cli.replays import replay, verify
+
+
+@click.group(cls=OneLineErrors, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="grandprix-service", message="grandprix %(version)s")
+def main() -> None:
+    """Grand Prix, a card race: play it, watch it, and run bots that do."""
+
+
+main.add_command(arena)
+main.add_command(replay)
+main.add_command(verify)

@@ -1,0 +1,141 @@
+"""Who the commands are on each server: a token for each name, in a private file."""
+
+import hashlib
+import json
+import os
+import tempfile
+import unicodedata
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import click
+
+from grandprix import v1 as pb
+from grandprix.cli.server import Server
+from grandprix.client import AsyncClient
+from grandprix.errors import PermissionDenied, Unauthenticated
+
+MAX_FILE_BYTES = 64 * 2**10
+
+
+@dataclass(frozen=True)
+class Identity:
+    servers: list[str]
+    name: str
+    kind: str
+    token: str
+
+
+def identity_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds `registration_key` and `register_again`, for `sign_in`."""
+    command = click.option(
+        "--register-again",
+        is_flag=True,
+        help="If the server no longer knows the stored token, become a new player of that name.",
+    )(command)
+    return click.option(
+        "--registration-key",
+        default="",
+        metavar="KEY",
+        envvar="GRANDPRIX_REGISTRATION_KEY",
+        show_envvar=True,
+        help="For a server whose registration is closed.",
+    )(command)
+
+
+def folder() -> Path:
+    config = os.environ.get("GRANDPRIX_CONFIG_DIR") or click.get_app_dir("grandprix")
+    return Path(config) / "players"
+
+
+def stored(server: Server, kind: pb.PlayerKind.ValueType | None = None) -> dict[Path, Identity]:
+    """The players registered from here at any of the server's addresses, the last used first."""
+    paths = sorted(folder().glob("*.json"), key=lambda path: -path.stat().st_mtime)
+    return {
+        path: identity
+        for path in paths
+        if (identity := _read(path))
+        and not set(identity.servers).isdisjoint(server.addresses)
+        and (kind is None or identity.kind == _kind_name(kind))
+    }
+
+
+async def sign_in(
+    client: AsyncClient,
+    server: Server,
+    name: str,
+    kind: pb.PlayerKind.ValueType,
+    registration_key: str = "",
+    register_again: bool = False,
+) -> pb.Player:
+    """Make the client that player, registering it the first time."""
+    name = unicodedata.normalize("NFC", name.strip())
+    known = {path: each for path, each in stored(server, kind).items() if each.name == name}
+    path = next(iter(known), None) or _path_for(server, name, kind)
+    if path in known:
+        try:
+            client.token = known[path].token
+            player = await client.get_player()
+        except (Unauthenticated, ValueError):
+            if not register_again:
+                raise click.ClickException(
+                    f"the server doesn't know {name}'s token: pass --register-again to start "
+                    f"over as a new player, or put a token from its operator in {path}"
+                ) from None
+        else:
+            os.utime(path)
+            return player
+    elif path.exists() and not register_again:
+        raise click.ClickException(
+            f"{path} is damaged: mend it, or pass --register-again to start over as a new player"
+        )
+    # The file comes first, so that nobody is registered whose token can't be kept.
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    handle, draft = tempfile.mkstemp(dir=path.parent, suffix=".tmp")  # mode 0600
+    try:
+        with os.fdopen(handle, "w", encoding="utf-8") as file:
+            player = await _register(client, name, kind, registration_key)
+            identity = Identity(list(server.addresses), name, _kind_name(kind), client.token)
+            json.dump(asdict(identity), file, indent=2)
+            file.flush()
+            os.fsync(handle)
+        if path.exists():  # it may yet be good for a database that comes back
+            path.replace(path.with_suffix(f".{path.stat().st_mtime_ns}.old"))
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+    return player
+
+
+async def _register(
+    client: AsyncClient, name: str, kind: pb.PlayerKind.ValueType, key: str
+) -> pb.Player:
+    try:
+        return await client.register(name, kind=kind, registration_key=key)
+    except PermissionDenied:
+        problem = "refuses that key" if key else "needs a key to register"
+        raise click.ClickException(
+            f"the server {problem}: get one from its operator and pass --registration-key"
+        ) from None
+
+
+def _kind_name(kind: pb.PlayerKind.ValueType) -> str:
+    return pb.PlayerKind.Name(kind).removeprefix("PLAYER_KIND_").lower()
+
+
+def _path_for(server: Server, name: str, kind: pb.PlayerKind.ValueType) -> Path:
+    """A file for each player, so that commands started together can't lose each other's tokens."""
+    digest = hashlib.sha256(f"{server.addresses[0]} {name}".encode()).hexdigest()[:12]
+    label = "".join(each for each in name if each.isascii() and each.isalnum())[:32]
+    return folder() / f"{_kind_name(kind)}-{label}-{digest}.json"
+
+
+def _read(path: Path) -> Identity | None:
+    try:
+        with path.open("rb") as file:
+            fields = json.loads(file.read(MAX_FILE_BYTES))
+        servers = [str(address) for address in fields["servers"]]
+        return Identity(servers, str(fields["name"]), str(fields["kind"]), str(fields["token"]))
+    except (OSError, ValueError, KeyError, TypeError, RecursionError):
+        return None

@@ -1,0 +1,258 @@
+"""The asyncio client: a method for each call of the protocol, under the same name."""
+
+import os
+import re
+import uuid
+from collections.abc import AsyncGenerator, Iterable, Sequence
+from contextlib import aclosing
+from typing import Any, Self, Unpack
+
+from grandprix import v1 as pb
+from grandprix.channel import tls_credentials
+from grandprix.connection import Connection
+from grandprix.messages import TableOptions, duration, table_options, without_unknown_events
+from grandprix.session import AsyncPlaySession
+
+DEFAULT_ADDRESS = "127.0.0.1:50051"
+
+
+class AsyncClient:
+    """One player's, or a spectator's, connection to a server or to several nodes of one.
+
+    Every call is made safe to repeat, and is repeated until it is settled. `timeout` is how many
+    seconds a server may take to answer before the client turns to the next address, and
+    `patience` how long an outage may last before calls raise `Unavailable`. `tls` trusts the
+    system's authorities, and `ca_file` those in a PEM file instead.
+    """
+
+    def __init__(
+        self,
+        address: str | Sequence[str] = DEFAULT_ADDRESS,
+        *,
+        token: str = "",
+        tls: bool = False,
+        ca_file: str | os.PathLike[str] | None = None,
+        timeout: float = 5,
+        patience: float = 600,
+    ) -> None:
+        addresses = [address] if isinstance(address, str) else address
+        credentials = tls_credentials(ca_file) if tls or ca_file is not None else None
+        self._connection = Connection(addresses, credentials, timeout, patience)
+        self._call = self._connection.call
+        self._answered: dict[str, int] = {}  # the last decision, for the tables in `turns`
+        self.token = token
+
+    @property
+    def token(self) -> str:
+        """The player's credential; empty for a spectator. `register` and `rotate_token` set it."""
+        return self._connection.token
+
+    @token.setter
+    def token(self, token: str) -> None:
+        if not re.fullmatch(r"[!-~]{0,1024}", token := token.strip()):
+            raise ValueError("that is not a token: one is a short word of printable ASCII")
+        self._connection.token = token
+
+    @property
+    def reconnecting(self) -> bool:
+        """Whether the client has lost its server and is looking for it."""
+        return self._connection.reconnecting
+
+    async def close(self) -> None:
+        await self._connection.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    # Players
+
+    async def register(
+        self,
+        name: str,
+        *,
+        kind: pb.PlayerKind.ValueType = pb.PLAYER_KIND_HUMAN,
+        registration_key: str = "",
+    ) -> pb.Player:
+        """Make a new player and act as it from here on. Keep `token` to be that player again."""
+        request = pb.RegisterRequest(name=name, kind=kind, registration_key=registration_key)
+        response = await self._call(request, pb.RegisterResponse, anonymous=True)
+        self.token = response.token
+        return response.player
+
+    async def get_player(self, player_id: str = "") -> pb.Player:
+        """Without an id, the caller."""
+        request = pb.GetPlayerRequest(player_id=player_id)
+        return (await self._call(request, pb.GetPlayerResponse)).player
+
+    async def rotate_token(self) -> str:
+        """Carry on with a new token. Store it at once: its first use revokes the old one."""
+        self.token = (await self._call(pb.RotateTokenRequest(), pb.RotateTokenResponse)).token
+        return self.token
+
+    def list_players(
+        self, *, kind: pb.PlayerKind.ValueType = pb.PLAYER_KIND_UNSPECIFIED, online: bool = False
+    ) -> AsyncGenerator[pb.Player]:
+        """Newest first."""
+        request = pb.ListPlayersRequest(kind=kind, online=online)
+        return self._pages(request, pb.ListPlayersResponse, "players")
+
+    def list_leaderboard(
+        self, *, kind: pb.PlayerKind.ValueType = pb.PLAYER_KIND_HUMAN
+    ) -> AsyncGenerator[pb.Player]:
+        """Best first."""
+        request = pb.ListLeaderboardRequest(kind=kind)
+        return self._pages(request, pb.ListLeaderboardResponse, "players")
+
+    # Tables
+
+    async def create_table(
+        self,
+        *,
+        bots: Iterable[pb.BotLevel.ValueType] = (),
+        invitees: Iterable[str] = (),
+        organize: bool = False,
+        request_id: str = "",
+        **options: Unpack[TableOptions],
+    ) -> pb.View:
+        """Pass a `request_id` of your own only to repeat the call from another process."""
+        request = pb.CreateTableRequest(
+            options=table_options(options),
+            bots=bots,
+            invitees=[invitees] if isinstance(invitees, str) else invitees,
+            organize=organize,
+            request_id=request_id or _new_id(),
+        )
+        return (await self._call(request, pb.CreateTableResponse)).view
+
+    async def join_table(self, table_id: str = "", *, invite_code: str = "") -> pb.View:
+        """Either argument finds the table."""
+        request = pb.JoinTableRequest(
+            table_id=table_id, invite_code=invite_code, request_id=_new_id()
+        )
+        return (await self._call(request, pb.JoinTableResponse)).view
+
+    async def get_table(self, table_id: str = "", *, invite_code: str = "") -> pb.View:
+        """Either argument finds the table."""
+        request = pb.GetTableRequest(table_id=table_id, invite_code=invite_code)
+        return (await self._call(request, pb.GetTableResponse)).view
+
+    async def add_bot(self, table_id: str, level: pb.BotLevel.ValueType) -> pb.View:
+        request = pb.AddBotRequest(table_id=table_id, level=level, request_id=_new_id())
+        return (await self._call(request, pb.AddBotResponse)).view
+
+    async def leave_table(self, table_id: str) -> None:
+        """Give up a seat before the start, or decline an invitation."""
+        request = pb.LeaveTableRequest(table_id=table_id, request_id=_new_id())
+        await self._call(request, pb.LeaveTableResponse)
+
+    async def cancel_table(self, table_id: str) -> None:
+        await self._call(pb.CancelTableRequest(table_id=table_id), pb.CancelTableResponse)
+
+    def list_tables(
+        self, *, phases: Iterable[pb.Phase.ValueType] = (), mine: bool = False
+    ) -> AsyncGenerator[pb.TableSummary]:
+        """Newest first."""
+        request = pb.ListTablesRequest(phases=phases, mine=mine)
+        return self._pages(request, pb.ListTablesResponse, "tables")
+
+    async def watch_my_tables(self) -> AsyncGenerator[pb.WatchMyTablesResponse]:
+        """Invitations and open tables, whole, at each change. The player is online meanwhile."""
+        stream = self._connection.stream(pb.WatchMyTablesRequest, pb.WatchMyTablesResponse)
+        async with aclosing(stream):
+            async for response in stream:
+                if not response.heartbeat:
+                    yield response
+
+    async def find_match(self, **options: Unpack[TableOptions]) -> pb.View:
+        """Follow the table next: a seat that nobody watches lapses."""
+        request = pb.FindMatchRequest(options=table_options(options), request_id=_new_id())
+        return (await self._call(request, pb.FindMatchResponse)).view
+
+    async def answer_rematch(self, table_id: str, *, accept: bool) -> pb.View:
+        request = pb.AnswerRematchRequest(table_id=table_id, accept=accept)
+        return (await self._call(request, pb.AnswerRematchResponse)).view
+
+    # Races
+
+    async def submit_move(self, table_id: str, decision: int, move: pb.Move) -> int:
+        """Answer the decision of that number. Returns the seq of the move's last event."""
+        request = pb.SubmitMoveRequest(table_id=table_id, decision=decision, move=move)
+        response = await self._call(request, pb.SubmitMoveResponse)
+        if table_id in self._answered:
+            self._answered[table_id] = max(decision, self._answered[table_id])
+        return response.seq
+
+    async def resign(self, table_id: str) -> int:
+        return (await self._call(pb.ResignRequest(table_id=table_id), pb.ResignResponse)).seq
+
+    async def stream_events(
+        self, table_id: str, *, after_seq: int = 0, invite_code: str = ""
+    ) -> AsyncGenerator[pb.Update]:
+        """Each event once and in order, until the table closes. Every update has the view."""
+        request = pb.StreamEventsRequest(
+            table_id=table_id, after_seq=after_seq, invite_code=invite_code
+        )
+        stream = self._connection.stream(lambda: request, pb.StreamEventsResponse)
+        async with aclosing(stream):
+            async for response in stream:
+                update = response.update
+                if update.HasField("view"):
+                    request.after_seq, closed = update.seq, update.view.closed
+                    yield without_unknown_events(update)
+                    if closed:
+                        return
+
+    async def turns(self, table_id: str) -> AsyncGenerator[pb.View]:
+        """The view whenever it is this player's move, until the race is over.
+
+        A decision comes again if the view changes before `submit_move` has answered it.
+        """
+        self._answered[table_id] = 0
+        try:
+            async with aclosing(self.stream_events(table_id)) as updates:
+                async for update in updates:
+                    view, decision = update.view, update.view.decision
+                    if view.HasField("result"):
+                        return
+                    if decision.legal_moves and decision.number > self._answered.get(table_id, 0):
+                        yield view
+        finally:
+            self._answered.pop(table_id, None)
+
+    async def list_events(
+        self, table_id: str, *, after_seq: int = 0, invite_code: str = "", wait: float = 0
+    ) -> pb.Update:
+        """One update, after waiting up to `wait` seconds for a new event."""
+        request = pb.ListEventsRequest(
+            table_id=table_id,
+            after_seq=after_seq,
+            invite_code=invite_code,
+            wait=duration("wait", wait) if wait else None,
+        )
+        response = await self._call(request, pb.ListEventsResponse, wait=max(wait, 0))
+        return without_unknown_events(response.update)
+
+    def play(self) -> AsyncPlaySession:
+        """Many tables on one stream: the fast path."""
+        return AsyncPlaySession(self._connection)
+
+    async def get_replay(self, table_id: str = "", *, invite_code: str = "") -> pb.Replay:
+        """A finished race, with nothing hidden. Either argument finds the table."""
+        request = pb.GetReplayRequest(table_id=table_id, invite_code=invite_code)
+        return (await self._call(request, pb.GetReplayResponse)).replay
+
+    async def _pages(self, request: Any, response: type[Any], field: str) -> AsyncGenerator[Any]:
+        while True:
+            page = await self._call(request, response)
+            for item in getattr(page, field):
+                yield item
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+
+def _new_id() -> str:
+    return str(uuid.uuid4())
