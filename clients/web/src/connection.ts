@@ -15,7 +15,13 @@ const STREAM_SILENCE_MS = 35_000;
 const CALL_TIMEOUT_MS = 10_000;
 const LONGEST_PAUSE_MS = 5_000;
 /** The call may or may not have happened. Unknown is how Connect reports a network failure. */
-const UNSETTLED = [Code.Unknown, Code.Unavailable, Code.DeadlineExceeded, Code.Canceled];
+const UNSETTLED = [
+  Code.Unknown,
+  Code.Unavailable,
+  Code.DeadlineExceeded,
+  Code.Canceled,
+  Code.Internal,
+];
 
 export interface ConnectionOptions {
   baseUrl: string;
@@ -29,13 +35,18 @@ export function connect({ baseUrl, token, onReconnecting }: ConnectionOptions) {
   let struggling = 0;
 
   /** One call's run of failures. */
-  function backoff(signal: AbortSignal) {
+  function backoff(signal: AbortSignal, worthRetrying: (error: ConnectError) => boolean) {
     let failures = 0;
     return {
       /** Waits until the next attempt is due, or throws if another would be no use. */
       async after(error: unknown) {
-        const pause = pauseAfter(ConnectError.from(error), failures);
-        if (pause === undefined || signal.aborted) throw error;
+        const failure = ConnectError.from(error);
+        const asked = retryDelayMs(failure);
+        const retry = worthRetrying(failure) || (asked !== undefined && asked <= LONGEST_PAUSE_MS);
+        if (!retry || signal.aborted) throw error;
+        // The jitter keeps a restarted server from getting all its clients back in one instant.
+        const ceiling = Math.min(LONGEST_PAUSE_MS, 250 * 2 ** failures);
+        const pause = (asked ?? 0) + ceiling * (0.5 + Math.random() / 2);
         if (failures++ === 0) onReconnecting(++struggling > 0);
         await new Promise((resolve) => setTimeout(resolve, pause));
       },
@@ -50,7 +61,10 @@ export function connect({ baseUrl, token, onReconnecting }: ConnectionOptions) {
   const retry: Interceptor = (next) => async (request) => {
     if (request.stream) return next(request);
     if ("requestId" in request.message) request.message.requestId ||= newRequestId();
-    const pauses = backoff(request.signal);
+    let faults = 0; // A fault in the server may well happen every time.
+    const pauses = backoff(request.signal, ({ code }) =>
+      code === Code.Internal ? ++faults <= 3 : UNSETTLED.includes(code),
+    );
     try {
       for (;;) {
         try {
@@ -80,7 +94,8 @@ export function connect({ baseUrl, token, onReconnecting }: ConnectionOptions) {
 
   /** Opens a stream again whenever it breaks or falls silent, until it ends OK. */
   async function* keepOpen<T>(open: (signal: AbortSignal) => AsyncIterable<T>, stop: AbortSignal) {
-    const pauses = backoff(stop);
+    // Without a reason, the error came from something between us and the server.
+    const pauses = backoff(stop, (error) => UNSETTLED.includes(error.code) || !reasonOf(error));
     let watchdog: number | undefined;
     try {
       for (;;) {
@@ -144,15 +159,9 @@ export function reasonOf(error: unknown): ErrorReason {
   return ErrorReason[info?.reason as keyof typeof ErrorReason] ?? ErrorReason.UNSPECIFIED;
 }
 
-/** Milliseconds until the next attempt, or undefined if the caller should hear of the error. */
-function pauseAfter(error: ConnectError, failures: number): number | undefined {
-  // The jitter keeps a restarted server from getting all its clients back in the same instant.
-  const pause = Math.min(LONGEST_PAUSE_MS, 250 * 2 ** failures) * (0.5 + Math.random() / 2);
-  if (UNSETTLED.includes(error.code)) return pause;
-  if (error.code === Code.Internal && failures < 3) return pause;
-  const asked = error.findDetails(RetryInfoSchema)[0]?.retryDelay;
-  if (asked && durationMs(asked) <= LONGEST_PAUSE_MS) return durationMs(asked) + pause;
-  return undefined;
+function retryDelayMs(error: ConnectError): number | undefined {
+  const delay = error.findDetails(RetryInfoSchema)[0]?.retryDelay;
+  return delay && durationMs(delay);
 }
 
 // crypto.randomUUID would do, but a page served over plain HTTP doesn't have it.

@@ -1,6 +1,7 @@
 // The one server that this page talks to, and who is playing on it.
 import { signal } from "@preact/signals";
 import { connect } from "./connection";
+import { load, save } from "./storage";
 
 // Fixed when the page is built. Were it read from the address bar, a crafted invite link could
 // have the stored token sent anywhere.
@@ -18,7 +19,7 @@ const STORAGE_KEY = `grandprix:player:${serverUrl}`;
 
 function storedIdentity(): Identity | undefined {
   try {
-    const stored = JSON.parse(localStorage.getItem(STORAGE_KEY) ?? "");
+    const stored = JSON.parse(load(STORAGE_KEY));
     return typeof stored.token === "string" ? stored : undefined;
   } catch {
     return undefined;
@@ -44,10 +45,10 @@ export const api = connect({
 export async function register(name: string, registrationKey: string) {
   const { player, token } = await api.players.register({ name, registrationKey });
   me.value = { playerId: player?.playerId ?? "", name: player?.name ?? name, token };
-  localStorage.setItem(STORAGE_KEY, JSON.stringify(me.value));
+  save(STORAGE_KEY, JSON.stringify(me.value));
 }
 
 export function forgetMe() {
   me.value = undefined;
-  localStorage.removeItem(STORAGE_KEY);
+  save(STORAGE_KEY, "");
 }

@@ -12,10 +12,10 @@ export function CarShape() {
       </g>
       <g fill="var(--seat)" stroke="#0006" stroke-width=".5">
         <path d="M18.5-9.5h3L24-3v6l-2.5 6.5h-3z" />
-        <path d="M-21-2.5l11-2Q-7-8 0-7.5q4 0 5 4L23-1.5q2 1.5 0 3L5 3.5q-1 4-5 4Q-7 8-10 4.5l-11-2z" />
+        <path d="M-21-3.5l11-2Q-7-9 0-8.5q5 0 6 4L23-2q2 2 0 4L6 4.5q-1 4-6 4Q-7 9-10 5.5l-11-2z" />
         <rect x="-24" y="-8" width="5" height="16" rx="1" />
       </g>
-      <path d="M-19 0H22M-21.5-7V7" stroke="#fffd" stroke-width="1.4" />
+      <path d="M-19 0H22M-21.5-7V7" stroke="#fffd" stroke-width="1" />
       <ellipse cx="0" rx="5" ry="3" fill="#11141a" />
       <circle cx="-1" r="2.3" fill="#fff" />
     </g>

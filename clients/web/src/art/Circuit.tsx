@@ -21,13 +21,13 @@ export function Circuit({ seats, distanceKm, mySeat, children }: Props) {
   // Two layers, so that a moving car doesn't repaint the trees.
   return (
     <div class="circuit">
-      <svg viewBox="0 0 1000 540" role="img" aria-label={t.value.circuit}>
+      <svg viewBox="0 -14 1000 560" role="img" aria-label={t.value.circuit}>
         {scenery}
         {marks.map((km) => (
           <Mark key={km} km={km} along={(km / distanceKm) * LAP_LENGTH} />
         ))}
       </svg>
-      <svg class="cars" viewBox="0 0 1000 540" aria-hidden="true">
+      <svg class="cars" viewBox="0 -14 1000 560" aria-hidden="true">
         {seats.map(
           (seat, index) =>
             seat.taken && (
@@ -73,8 +73,8 @@ function Racer({ seat, index, lanes, mine, distanceKm }: RacerProps) {
   const { km = 0, status = CarStatus.NEEDS_GO, slowed = false } = seat.car ?? {};
   const goal = (km / distanceKm) * LAP_LENGTH;
   const nose = useGlide(goal);
-  const lane = (TRACK_WIDTH - 2) / lanes;
-  const size = Math.min(1.3, lane / 17);
+  const lane = TRACK_WIDTH / lanes;
+  const size = Math.min(1.5, lane / 16.5);
   const aside = (index - (lanes - 1) / 2) * lane;
   const { x, y, heading } = spot(nose - 25 * size, aside);
   const stopped = status !== CarStatus.ROLLING && status !== CarStatus.NEEDS_GO;

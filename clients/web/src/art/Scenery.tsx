@@ -1,5 +1,5 @@
 // Everything on the circuit that doesn't move.
-import { BENDS, LAP, LAP_LENGTH, START, spot, TRACK_WIDTH } from "./track";
+import { BENDS, bends, LAP, LAP_LENGTH, START, spot, TRACK_WIDTH } from "./track";
 
 const CROWD = ["#f4f1e8", "#ef4b3f", "#ffc933", "#3d9bff", "#f4f1e8", "#222a38", "#ff8f3d"];
 
@@ -14,7 +14,7 @@ const centreLine = count(140).map((index) => spot((index / 140) * LAP_LENGTH));
 /** Left, top, right, bottom: the stands, the pits, the lake and where the last card is shown. */
 const CLEARINGS = [
   [190, 470, 810, 640],
-  [340, 325, 790, 420],
+  [340, 315, 790, 420],
   [755, 215, 905, 395],
   [255, 125, 450, 345],
 ] as const;
@@ -23,7 +23,7 @@ const CLEARINGS = [
 const trees = count(900)
   .map((n) => ({ n, x: noise(n + 1) * 1500 - 250, y: noise(n + 0.5) * 740 - 100 }))
   .filter(({ x, y }) => Math.sin(x / 70 + 1) + Math.cos(y / 55) > -0.2)
-  .filter(({ x, y }) => centreLine.every((on) => Math.hypot(on.x - x, on.y - y) > 76))
+  .filter(({ x, y }) => centreLine.every((on) => Math.hypot(on.x - x, on.y - y) > 80))
   .filter(({ x, y }) => !CLEARINGS.some(([l, t, r, b]) => x > l && x < r && y > t && y < b));
 
 function Stand({ x, width }: { x: number; width: number }) {
@@ -44,7 +44,7 @@ function Stand({ x, width }: { x: number; width: number }) {
 
 function Pits() {
   return (
-    <g>
+    <g transform="translate(0 -10)">
       <path
         d="M300 436C340 436 335 399 380 399H740C785 399 780 436 820 436"
         fill="none"
@@ -71,7 +71,7 @@ function Pits() {
 function Lake() {
   const shore = "M800 250c20-28 62-12 66 22s26 44 12 74-62 30-86 12-4-40-2-60-4-28 10-48z";
   return (
-    <g>
+    <g transform="translate(115 20) scale(0.85)">
       <path d={shore} fill="#4aa8dc" stroke="#e2d3a0" stroke-width="9" paint-order="stroke" />
       <path
         d="M812 280q6-5 12 0t12 0M836 338q6-5 12 0t12 0"
@@ -91,7 +91,12 @@ function Road() {
   return (
     <g fill="none">
       {stroke(LAP, "#6dbb5c", 30)}
-      {stroke(BENDS, "#e2d3a0", 40, { "stroke-linecap": "round" })}
+      {bends.map(({ arc, outward }) =>
+        stroke(`M${arc}`, "#e2d3a0", -8, {
+          "stroke-linecap": "round",
+          transform: `translate(${32 * Math.cos(outward)} ${32 * Math.sin(outward)})`,
+        }),
+      )}
       <Pits />
       {stroke(BENDS, "#fff", 17)}
       {stroke(BENDS, "#e5352b", 17, { "stroke-dasharray": 9 })}

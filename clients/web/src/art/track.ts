@@ -1,21 +1,22 @@
-// The circuit's geometry: straights joined by arcs, in a picture of 1000 by 540.
-export const TRACK_WIDTH = 66;
+// The circuit's geometry: straights joined by arcs, in a picture of 1000 by 560.
+export const TRACK_WIDTH = 78;
 
 /** Where the straights meet, in driving order, with the radius of each bend. */
 const CORNERS = [
-  [965, 448, 72],
-  [895, 52, 66],
-  [715, 76, 64],
-  [712, 262, 62],
-  [560, 290, 62],
-  [470, 66, 84],
-  [8, 76, 62],
-  [196, 268, 62],
-  [-10, 448, 56],
+  [950, 442, 84],
+  [890, 58, 72],
+  [706, 72, 68],
+  [700, 250, 68],
+  [545, 278, 68],
+  [480, 64, 84],
+  [-6, 72, 64],
+  [178, 254, 70],
+  [-16, 442, 60],
 ] as const;
-export const START = { x: 440, y: 448 };
+export const START = { x: 470, y: 442 };
 
-const bends = CORNERS.map(([x, y, radius], index) => {
+/** Each bend's arc, as part of an SVG path, and the direction in which a car would slide off. */
+export const bends = CORNERS.map(([x, y, radius], index) => {
   const [fromX, fromY] = CORNERS.at(index - 1) ?? CORNERS[0];
   const [toX, toY] = CORNERS[index + 1] ?? CORNERS[0];
   const before = Math.atan2(y - fromY, x - fromX);
@@ -24,12 +25,15 @@ const bends = CORNERS.map(([x, y, radius], index) => {
   const reach = radius * Math.tan(Math.abs(turn) / 2);
   const entry = `${x - reach * Math.cos(before)} ${y - reach * Math.sin(before)}`;
   const exit = `${x + reach * Math.cos(after)} ${y + reach * Math.sin(after)}`;
-  return `${entry} A${radius} ${radius} 0 0 ${turn > 0 ? 1 : 0} ${exit}`;
+  const outward = before + turn / 2 - (Math.sign(turn) * Math.PI) / 2;
+  return { arc: `${entry} A${radius} ${radius} 0 0 ${turn > 0 ? 1 : 0} ${exit}`, outward };
 });
 
+const arcs = bends.map((bend) => bend.arc);
+
 /** SVG paths: the centre line from start to finish, and its bends alone. */
-export const LAP = `M${START.x} ${START.y} L${bends.join(" L")} Z`;
-export const BENDS = `M${bends.join(" M")}`;
+export const LAP = `M${START.x} ${START.y} L${arcs.join(" L")} Z`;
+export const BENDS = `M${arcs.join(" M")}`;
 
 const line = document.createElementNS("http://www.w3.org/2000/svg", "path");
 line.setAttribute("d", LAP);

@@ -35,5 +35,5 @@ export function Countdown({ view, clockOffset }: { view: View; clockOffset: numb
 
 function roughly(seconds: number): string {
   if (seconds < 100) return `${seconds}`;
-  return seconds < 6000 ? `${Math.floor(seconds / 60)}′` : `${Math.floor(seconds / 3600)} h`;
+  return seconds < 6000 ? `${Math.floor(seconds / 60)} min` : `${Math.floor(seconds / 3600)} h`;
 }

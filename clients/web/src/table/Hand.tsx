@@ -57,7 +57,7 @@ export function Hand({ view, clockOffset }: TableState) {
   const mode = attacked ? "attacked" : moves.length ? "my-turn" : "idle";
   return (
     <section class={`dock ${mode}`}>
-      <div class="prompt">
+      <div class="prompt" aria-live="polite">
         <Countdown view={view} clockOffset={clockOffset} />
         {mode === "attacked" && <CounterPrompt view={view} moves={moves} send={send} />}
         {mode === "my-turn" && <TurnPrompt view={view} moves={moves} send={send} picked={picked} />}

@@ -69,7 +69,7 @@ export function WaitPrompt({ view, card }: { view: View; card?: Card }) {
 
 function Words({ title, text }: { title: string; text: string }) {
   return (
-    <div class="words" role="status">
+    <div class="words">
       <h2>{title}</h2>
       <p>{text}</p>
     </div>

@@ -2,13 +2,14 @@
 import { computed, effect, signal } from "@preact/signals";
 import type { Card } from "../gen/grandprix/v1/race_pb";
 import type { Seat, SeatSummary } from "../gen/grandprix/v1/table_pb";
+import { load, save } from "../storage";
 import { en } from "./en";
 import { fr } from "./fr";
 
 export const languages: Record<string, typeof en> = { en, fr };
 const STORAGE_KEY = "grandprix:language";
 
-const wishes = [localStorage.getItem(STORAGE_KEY) ?? "", ...navigator.languages];
+const wishes = [load(STORAGE_KEY), ...navigator.languages];
 export const language = signal(
   wishes.map((tag) => tag.slice(0, 2)).find((tag) => tag in languages) ?? "en",
 );
@@ -20,7 +21,7 @@ effect(() => {
 
 export function chooseLanguage(tag: string) {
   language.value = tag;
-  localStorage.setItem(STORAGE_KEY, tag);
+  save(STORAGE_KEY, tag);
 }
 
 /** The words for an enum's value, which may be one from a newer server. */
