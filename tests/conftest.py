@@ -1,5 +1,10 @@
+import asyncio
+
 import pytest
 
+from tests.support.clock import SkippingClock
+from tests.support.node import Node
+from tests.support.postgres import Postgres, programs
 from tests.support.process import ServerProcess
 
 
@@ -27,3 +32,54 @@ def shared_server(tmp_path_factory):
     """A server for tests that neither stop it nor mind other tests' tables."""
     with ServerProcess(tmp_path_factory.mktemp("server"), "--no-limits") as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """Shared between tests: one that crashes it makes its own."""
+    if not programs():
+        pytest.skip("PostgreSQL's server isn't installed (on Debian: apt install postgresql)")
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def store():
+    """Parametrize `store` with "postgres" to run a test on that too."""
+    return "sqlite"
+
+
+@pytest.fixture
+def transport():
+    """Parametrize `transport` with "web" to run a test over that too."""
+    return "grpc"
+
+
+@pytest.fixture
+def database(store, request, tmp_path):
+    if store == "postgres":
+        return request.getfixturevalue("postgres").new_database()
+    return str(tmp_path / "grandprix.db")
+
+
+@pytest.fixture
+def clock():
+    return SkippingClock()
+
+
+@pytest.fixture
+async def start_node(database, clock, transport):
+    """`await start_node(idle_limit=5)`. All of a test's nodes share its database and clock."""
+    nodes = []
+
+    async def start(**settings):
+        nodes.append(Node(database, clock, transport, **settings))
+        return await nodes[-1].start()
+
+    yield start
+    await asyncio.gather(*(node.close() for node in nodes))
+
+
+@pytest.fixture
+async def node(start_node):
+    return await start_node()

@@ -1,6 +1,6 @@
 """Conversions between the engine's values and the protocol's messages.
 
-The engine's enums have the wire's numbers, so they pass as they are; `_enum` only tells mypy so.
+The engine's enums have the wire's numbers, so they pass as they are; `enums` only tells mypy so.
 """
 
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from grandprix import v1 as pb
 _CARDS = {card.value: card for card in engine.Card}
 
 
-def _enum(value: int | Iterable[int] | None) -> Any:
+def enums(value: int | Iterable[int] | None) -> Any:
     return value
 
 
@@ -24,7 +24,7 @@ def options_to_wire(options: engine.Options) -> pb.TableOptions:
     return pb.TableOptions(
         seats=options.seats,
         distance_km=options.distance_km,
-        counter_attack=_enum(options.counter_attack),
+        counter_attack=enums(options.counter_attack),
     )
 
 
@@ -35,7 +35,7 @@ def options_from_wire(options: pb.TableOptions) -> engine.Options:
 
 
 def move_to_wire(move: engine.Move) -> pb.Move:
-    return pb.Move(action=_enum(move.action), card=_enum(move.card), target=move.target)
+    return pb.Move(action=enums(move.action), card=enums(move.card), target=move.target)
 
 
 def move_from_wire(move: pb.Move) -> engine.Move:
@@ -48,16 +48,16 @@ def seat_to_wire(seat: engine.Seat) -> pb.Seat:
     car = seat.car
     return pb.Seat(
         hand_size=seat.hand_size,
-        played=_enum(seat.played),
+        played=enums(seat.played),
         car=pb.Car(
             km=car.km,
-            status=_enum(car.status),
+            status=enums(car.status),
             slowed=car.slowed,
-            protections=_enum(car.protections),
+            protections=enums(car.protections),
             km200_played=car.km200_played,
         ),
         retired=bool(seat.retired),
-        retire_reason=_enum(seat.retired),
+        retire_reason=enums(seat.retired),
     )
 
 
@@ -73,6 +73,14 @@ def _seat_from_wire(seat: pb.Seat) -> engine.Seat:
     return engine.Seat(car, seat.hand_size, _cards(seat.played), retired)
 
 
+def decision_to_wire(decision: engine.Decision) -> pb.Decision:
+    """Without the deadline and the legal moves."""
+    number, seat, kind, attack, attacker = decision
+    return pb.Decision(
+        number=number, seat=seat, kind=enums(kind), attack=enums(attack), attacker=attacker
+    )
+
+
 def _decision_from_wire(decision: pb.Decision | pb.DecisionOpened) -> engine.Decision:
     return engine.Decision(
         decision.number,
@@ -86,7 +94,7 @@ def _decision_from_wire(decision: pb.Decision | pb.DecisionOpened) -> engine.Dec
 def result_to_wire(result: engine.Result) -> pb.Result:
     """Without the secret and the ratings, which the engine doesn't keep."""
     standings = [pb.Standing(seat=seat, rank=rank, km=km) for seat, rank, km in result.standings]
-    return pb.Result(reason=_enum(result.reason), standings=standings)
+    return pb.Result(reason=enums(result.reason), standings=standings)
 
 
 def _result_from_wire(result: pb.Result) -> engine.Result:
@@ -114,26 +122,26 @@ def event_to_wire(event: engine.Event) -> pb.Event:
     match event:
         case engine.DecisionOpened((number, seat, kind, attack, attacker)):
             opened = pb.DecisionOpened(
-                number=number, seat=seat, kind=_enum(kind), attack=_enum(attack), attacker=attacker
+                number=number, seat=seat, kind=enums(kind), attack=enums(attack), attacker=attacker
             )
             return pb.Event(decision_opened=opened)
         case engine.CardsDrawn(seat, cards):
-            drawn = pb.CardsDrawn(seat=seat, count=len(cards), cards=_enum(cards))
+            drawn = pb.CardsDrawn(seat=seat, count=len(cards), cards=enums(cards))
             return pb.Event(cards_drawn=drawn)
         case engine.CardPlayed(seat, card, target):
-            return pb.Event(card_played=pb.CardPlayed(seat=seat, card=_enum(card), target=target))
+            return pb.Event(card_played=pb.CardPlayed(seat=seat, card=enums(card), target=target))
         case engine.CardDiscarded(seat, card):
-            return pb.Event(card_discarded=pb.CardDiscarded(seat=seat, card=_enum(card)))
+            return pb.Event(card_discarded=pb.CardDiscarded(seat=seat, card=enums(card)))
         case engine.AttackLanded(seat, card):
-            return pb.Event(attack_landed=pb.AttackLanded(seat=seat, card=_enum(card)))
+            return pb.Event(attack_landed=pb.AttackLanded(seat=seat, card=enums(card)))
         case engine.AttackCountered(seat, card):
-            return pb.Event(attack_countered=pb.AttackCountered(seat=seat, card=_enum(card)))
+            return pb.Event(attack_countered=pb.AttackCountered(seat=seat, card=enums(card)))
         case engine.AttackDropped(seat, card):
-            return pb.Event(attack_dropped=pb.AttackDropped(seat=seat, card=_enum(card)))
+            return pb.Event(attack_dropped=pb.AttackDropped(seat=seat, card=enums(card)))
         case engine.DecisionTimedOut(seat):
             return pb.Event(decision_timed_out=pb.DecisionTimedOut(seat=seat))
         case engine.CarRetired(seat, reason):
-            return pb.Event(car_retired=pb.CarRetired(seat=seat, reason=_enum(reason)))
+            return pb.Event(car_retired=pb.CarRetired(seat=seat, reason=enums(reason)))
         case engine.RaceStarted(first_seat):
             return pb.Event(race_started=pb.RaceStarted(first_seat=first_seat))
         case engine.RaceFinished(result):

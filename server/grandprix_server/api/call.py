@@ -1,0 +1,33 @@
+"""One call, as the operations see it."""
+
+from dataclasses import dataclass
+
+from grandprix import v1 as pb
+from grandprix_server.errors import CallError
+from grandprix_server.tables.lobby import Occupant
+
+
+@dataclass(slots=True)
+class Call:
+    method: str
+    address: str
+    """The client's, as the limits count it."""
+    token_hash: bytes = b""
+    caller: Occupant | None = None
+    """None for a spectator."""
+    table_id: str | None = None
+    """For the log, once the table is known to exist."""
+    call_id: str = ""
+    """Made when the call is first logged."""
+
+    @property
+    def player(self) -> Occupant:
+        """The caller of an operation that needs one."""
+        if self.caller is None:
+            message = f"{self.method} needs 'authorization: Bearer <token>'; Register gives a token"
+            raise CallError(pb.ERROR_REASON_TOKEN_REQUIRED, message)
+        return self.caller
+
+    @property
+    def viewer_id(self) -> str | None:
+        return self.caller.player_id if self.caller else None

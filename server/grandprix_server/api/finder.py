@@ -1,0 +1,93 @@
+"""Finding a table for a caller, who may not be allowed to know that it exists."""
+
+import hmac
+from collections.abc import Callable
+from typing import Protocol
+
+from grandprix import v1 as pb
+from grandprix_server import ids, metrics
+from grandprix_server.api import forms
+from grandprix_server.api.call import Call
+from grandprix_server.api.limits import Holding, Limits
+from grandprix_server.clock import Clock
+from grandprix_server.errors import CallError, InvalidField, TableNotFound
+from grandprix_server.storage.tables import TableRecords
+from grandprix_server.tables.feed import Feed
+from grandprix_server.tables.live import LiveTable
+from grandprix_server.tables.registry import Tables
+
+
+class Cursor(Protocol):
+    table_id: str
+    after_seq: int
+    invite_code: str
+
+
+class Watch:
+    """A feed, and its place under the caps."""
+
+    __slots__ = ("_holding", "feed")
+
+    def __init__(self, feed: Feed, holding: Holding) -> None:
+        self.feed = feed
+        self._holding = holding
+        metrics.WATCHES.inc()
+
+    def close(self) -> None:
+        metrics.WATCHES.dec()
+        self._holding.release()
+        self.feed.close()
+
+
+class Finder:
+    def __init__(self, tables: Tables, records: TableRecords, limits: Limits, clock: Clock) -> None:
+        self._tables = tables
+        self._records = records
+        self._limits = limits
+        self._clock = clock
+
+    async def for_command(self, call: Call, table_id: str) -> LiveTable:
+        """The command itself refuses an outsider."""
+        call.table_id = table_id if ids.is_id(forms.table_id(table_id)) else None
+        return await self._tables.get(table_id)
+
+    async def for_viewer(self, call: Call, table_id: str, invite_code: str) -> LiveTable:
+        """Up to date, and only if the caller may see it."""
+        if invite_code:
+            live = await self._with_code(call, table_id, ids.read_invite_code(invite_code))
+        elif table_id:
+            live = await self._tables.read(table_id)
+            if not live.table.lobby.is_visible_to(call.viewer_id):
+                raise TableNotFound
+        else:
+            raise InvalidField("table_id", "or invite_code is required")
+        call.table_id = live.table_id
+        return live
+
+    async def _with_code(self, call: Call, table_id: str, code: str) -> LiveTable:
+        """A guess is paid for in advance, so that the refusal says nothing about the code."""
+        guesses, paid, wrong = self._limits.code_guesses, [], False
+        try:
+            for guesser in filter(None, (call.viewer_id, call.address)):
+                guesses.take(guesser)
+                paid.append(guesser)
+            live = await self._tables.read(table_id or await self._records.with_code(code) or "")
+            if not hmac.compare_digest(live.table.lobby.setup.invite_code, code):
+                raise TableNotFound
+            return live
+        except TableNotFound:
+            wrong = True
+            raise
+        finally:
+            for guesser in [] if wrong else paid:
+                guesses.give_back(guesser)
+
+    async def watch(self, call: Call, cursor: Cursor, on_news: Callable[[Feed], None]) -> Watch:
+        live = await self.for_viewer(call, cursor.table_id, cursor.invite_code)
+        if cursor.after_seq > live.table.seq:
+            message = f"after_seq is past the table's last event, {live.table.seq}"
+            raise CallError(pb.ERROR_REASON_SEQ_OUT_OF_RANGE, message)
+        holding = self._limits.hold_watch(call.viewer_id, call.address)
+        if cursor.after_seq and call.method != "ListEvents":
+            metrics.RESUMES.inc()
+        return Watch(Feed(live, call.viewer_id, cursor.after_seq, self._clock, on_news), holding)

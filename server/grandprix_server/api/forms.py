@@ -1,0 +1,122 @@
+"""The checks on a request that hold in any state. Each error names the field and what it allows."""
+
+import functools
+import unicodedata
+from collections.abc import Sequence
+from typing import Protocol
+
+from google.protobuf.duration_pb2 import Duration
+
+from grandprix import v1 as pb
+from grandprix import wire
+from grandprix_engine import Card, Move
+from grandprix_server.clock import duration_of, seconds_of
+from grandprix_server.errors import InvalidField
+
+_LONGEST_NAME = 32
+_LONGEST_SEED = 256
+_DIRECTION_OVERRIDES = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+_DEFAULT_COUNTER_TIMER = 10
+
+
+class _Enum(Protocol):
+    def items(self) -> Sequence[tuple[str, int]]: ...
+
+
+def check_enum(field: str, value: int, enum: _Enum, *, required: bool = False) -> None:
+    allowed = {number: name for name, number in enum.items() if number or not required}
+    if value not in allowed:
+        names = ", ".join(name for number, name in allowed.items() if number)
+        raise InvalidField(field, f"must be one of {names}")
+
+
+def check_length(field: str, text: str, most: int) -> None:
+    if len(text) > most:
+        raise InvalidField(field, f"may have at most {most} characters")
+
+
+def name(text: str) -> str:
+    cleaned = unicodedata.normalize("NFC", text[: 100 * _LONGEST_NAME].strip())
+    if not 1 <= len(cleaned) <= _LONGEST_NAME or len(text) > 100 * _LONGEST_NAME:
+        raise InvalidField("name", f"must have 1 to {_LONGEST_NAME} characters")
+    categories = {unicodedata.category(character) for character in cleaned}
+    if categories & {"Cc", "Zl", "Zp"} or _DIRECTION_OVERRIDES.intersection(cleaned):
+        raise InvalidField("name", "must have no control or direction-override characters")
+    if categories <= {"Cf", "Zs"}:
+        raise InvalidField("name", "must have a visible character")
+    return cleaned
+
+
+def seconds(field: str, duration: Duration, least: float, most: float) -> float:
+    value = seconds_of(duration)
+    if not (least <= value <= most and 0 <= duration.nanos < 10**9):
+        raise InvalidField(field, f"must be from {least:g} to {most:g} seconds")
+    return value
+
+
+def options(asked: pb.TableOptions) -> pb.TableOptions:
+    """Built afresh with the defaults filled in, so that equal options are equal bytes."""
+    check_enum("options.counter_attack", asked.counter_attack, pb.CounterAttack)
+    check_enum("options.admit", asked.admit, pb.PlayerKind)
+    check_length("options.seed", asked.seed, _LONGEST_SEED)
+    try:
+        filled = wire.options_to_wire(wire.options_from_wire(asked))
+    except ValueError as error:
+        field, _, problem = str(error).partition(" ")
+        raise InvalidField(f"options.{field}", problem) from None
+    filled.unlisted, filled.casual = asked.unlisted, asked.casual
+    filled.admit, filled.seed = asked.admit, asked.seed
+
+    timers = {"counter_timer": float(_DEFAULT_COUNTER_TIMER)}
+    if asked.HasField("counter_timer"):
+        timers["counter_timer"] = seconds("options.counter_timer", asked.counter_timer, 0.1, 60)
+    if asked.HasField("move_timer"):
+        timers["move_timer"] = seconds("options.move_timer", asked.move_timer, 0.1, 86_400)
+    bot_delay = seconds("options.bot_delay", asked.bot_delay, 0, 10)
+    for field, timer in timers.items():
+        if bot_delay >= timer:
+            raise InvalidField("options.bot_delay", f"must be under options.{field}, {timer:g} s")
+        getattr(filled, field).CopyFrom(duration_of(timer))
+    filled.bot_delay.CopyFrom(duration_of(bot_delay))
+    return filled
+
+
+def check_seating(ask: pb.CreateTableRequest, seats: int, creator_id: str) -> None:
+    room = seats - (not ask.organize)
+    if len(ask.bots) + len(ask.invitees) > room:
+        raise InvalidField("bots and invitees", f"may be at most {room} with {seats} seats")
+    for level in ask.bots:
+        check_enum("bots", level, pb.BotLevel, required=True)
+    if len({creator_id, *ask.invitees}) <= len(ask.invitees):
+        raise InvalidField("invitees", "must be other players than you, each once")
+
+
+def table_id(text: str) -> str:
+    if not text:
+        raise InvalidField("table_id", "is required")
+    return text
+
+
+def move(request: pb.SubmitMoveRequest) -> Move:
+    table_id(request.table_id)
+    if not request.decision:
+        raise InvalidField("decision", "is required: it is view.decision.number, from 1")
+    asked = request.move
+    return _move(asked.action, asked.card, asked.target if asked.HasField("target") else None)
+
+
+@functools.lru_cache(256)  # there are few valid moves, and a failure isn't cached
+def _move(action: pb.Action.ValueType, card: pb.Card.ValueType, target: int | None) -> Move:
+    check_enum("move.action", action, pb.Action, required=True)
+    if action != pb.ACTION_ACCEPT:
+        check_enum("move.card", card, pb.Card, required=True)
+    elif card:
+        raise InvalidField("move.card", "must be unset with ACTION_ACCEPT")
+    if action == pb.ACTION_COUNTER and not Card(card).is_protection:
+        raise InvalidField("move.card", "must be a protection with ACTION_COUNTER")
+    attacks = action == pb.ACTION_PLAY and Card(card).is_attack
+    if attacks and target is None:
+        raise InvalidField("move.target", "is required to play an attack: it is the victim's seat")
+    if target is not None and not attacks:
+        raise InvalidField("move.target", "must be unset, except to play an attack")
+    return wire.move_from_wire(pb.Move(action=action, card=card, target=target))

@@ -1,0 +1,81 @@
+"""GameService. The protos' comments say what each operation promises."""
+
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import closing
+from functools import partial
+
+from grandprix import v1 as pb
+from grandprix_server.api import forms, moves
+from grandprix_server.api.call import Call
+from grandprix_server.api.finder import Finder
+from grandprix_server.api.framing import embed
+from grandprix_server.api.limits import Limits
+from grandprix_server.api.play import PlaySession
+from grandprix_server.api.streams import Streams
+from grandprix_server.clock import Clock
+from grandprix_server.errors import CallError
+from grandprix_server.tables import racing
+
+_LONGEST_WAIT = 60
+
+
+class GameService:
+    def __init__(self, finder: Finder, streams: Streams, limits: Limits, clock: Clock) -> None:
+        self._finder = finder
+        self._streams = streams
+        self._limits = limits
+        self._clock = clock
+
+    async def submit_move(self, call: Call, ask: pb.SubmitMoveRequest) -> pb.SubmitMoveResponse:
+        command = moves.command_for(call, ask)
+        change = await (await self._finder.for_command(call, ask.table_id)).run(command)
+        moves.count(call, change, self._limits)
+        return pb.SubmitMoveResponse(seq=change.seq)
+
+    async def resign(self, call: Call, ask: pb.ResignRequest) -> pb.ResignResponse:
+        command = partial(racing.resign, player_id=call.player.player_id)
+        change = await (await self._finder.for_command(call, ask.table_id)).run(command)
+        return pb.ResignResponse(seq=change.seq)
+
+    async def stream_events(self, call: Call, ask: pb.StreamEventsRequest) -> AsyncGenerator[bytes]:
+        with (
+            self._streams.opening(call) as stream,
+            closing(await self._finder.watch(call, ask, stream.ring)) as watch,
+        ):
+            feed, field = watch.feed, pb.StreamEventsResponse.UPDATE_FIELD_NUMBER
+            while True:
+                update = feed.take()
+                if stream.should_send(news=bool(update)):
+                    yield embed(field, update or feed.heartbeat())
+                if feed.ended:
+                    return
+                await stream.wait()
+
+    async def list_events(self, call: Call, ask: pb.ListEventsRequest) -> bytes:
+        until = self._clock.now() + forms.seconds("wait", ask.wait, 0, _LONGEST_WAIT)
+        with (
+            self._streams.opening(call) as stream,
+            closing(await self._finder.watch(call, ask, stream.ring)) as watch,
+        ):
+            live = watch.feed.live
+            while live.table.seq == ask.after_seq and not watch.feed.ended:
+                if self._clock.now() >= until:
+                    await live.catch_up()
+                    break
+                timer = self._clock.call_at(until, stream.ring)
+                try:
+                    await stream.wait()
+                finally:
+                    timer.cancel()
+            update = live.update(ask.after_seq, call.viewer_id, self._clock.now())
+            return embed(pb.ListEventsResponse.UPDATE_FIELD_NUMBER, update)
+
+    def play(self, call: Call, requests: AsyncIterator[pb.PlayRequest]) -> AsyncGenerator[bytes]:
+        return PlaySession(call, self._finder, self._limits).serve(self._streams, requests)
+
+    async def get_replay(self, call: Call, ask: pb.GetReplayRequest) -> pb.GetReplayResponse:
+        live = await self._finder.for_viewer(call, ask.table_id, ask.invite_code)
+        if live.table.lobby.phase != pb.PHASE_FINISHED:
+            raise CallError(pb.ERROR_REASON_RACE_NOT_FINISHED, "only a finished race has a replay")
+        replay = pb.Replay(view=live.view(None), events=live.log.after(0).events)
+        return pb.GetReplayResponse(replay=replay)

@@ -1,0 +1,175 @@
+"""What every call passes through, on either port: token, limits, decoding, errors, metrics."""
+
+import asyncio
+import functools
+import re
+import secrets
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
+from contextlib import aclosing
+from typing import Any, NamedTuple
+
+import structlog
+from google.protobuf import message_factory
+from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
+from google.protobuf.message import DecodeError, Message
+
+from grandprix import v1 as pb
+from grandprix_server import ids, metrics
+from grandprix_server.api.addresses import client_address
+from grandprix_server.api.call import Call
+from grandprix_server.api.limits import Limits
+from grandprix_server.api.sessions import Sessions, invalid_token
+from grandprix_server.api.streams import Streams
+from grandprix_server.errors import CallError, InvalidField, LimitExceeded, ShuttingDown
+from grandprix_server.settings import Settings
+
+log = structlog.get_logger()
+
+_READS_AND_MOVES = ("Get", "List", "Watch", "Stream", "Submit", "Play")  # logged only at debug
+
+
+class Method(NamedTuple):
+    name: str
+    descriptor: MethodDescriptor
+    request_type: type[Message]
+    serve: Callable[[Call, Any], Any]
+
+
+def methods_of(service: ServiceDescriptor, operations: object) -> Iterable[Method]:
+    """SubmitMove is served by `operations.submit_move`, and so on."""
+    for method in service.methods:
+        serve = getattr(operations, re.sub(r"(?<!^)(?=[A-Z])", "_", method.name).lower())
+        yield Method(method.name, method, message_factory.GetMessageClass(method.input_type), serve)
+
+
+def parse_binary(request_type: type[Message], data: bytes) -> Message:
+    try:
+        return request_type.FromString(data)
+    except DecodeError:
+        raise InvalidField("the request", f"is not a valid {request_type.__name__}") from None
+
+
+class Envelope(NamedTuple):
+    """What a transport knows of a call."""
+
+    peer: str
+    authorization: str | None
+    forwarded_for: str
+    parse: Callable[[type[Message], bytes], Message] = parse_binary
+
+
+def explain(call: Call, error: Exception) -> CallError:
+    """What the client is told. The text of any other exception stays in the log."""
+    if isinstance(error, CallError):
+        if error.limit:
+            metrics.LIMITS_HIT.labels(error.limit).inc()
+        return error
+    about = _about(call)
+    log.error("a call failed", **about, exc_info=error)
+    message = f"internal error, logged as call {about['call_id']}: the same call again is safe"
+    return CallError(pb.ERROR_REASON_INTERNAL, message)
+
+
+def _about(call: Call) -> dict[str, str | None]:
+    call.call_id = call.call_id or secrets.token_hex(6)
+    return {
+        "call_id": call.call_id,
+        "method": call.method,
+        "player_id": call.viewer_id,
+        "table_id": call.table_id,
+    }
+
+
+_calls = functools.cache(metrics.CALLS.labels)
+_call_seconds = functools.cache(metrics.CALL_SECONDS.labels)
+
+
+class Gate:
+    """Takes serialised requests and gives serialised responses, or raises CallError."""
+
+    def __init__(
+        self, settings: Settings, sessions: Sessions, limits: Limits, streams: Streams
+    ) -> None:
+        self._settings = settings
+        self._sessions = sessions
+        self._limits = limits
+        self._streams = streams
+        self._log_every_call = settings.log_level == "debug"
+
+    async def unary(self, method: Method, envelope: Envelope, data: bytes) -> bytes:
+        started, call = time.perf_counter(), self._new_call(method, envelope)
+        try:
+            await self._admit(call, envelope)
+            response = await method.serve(call, self._parse(method, envelope, data))
+        except (Exception, asyncio.CancelledError) as error:
+            raise self._failed(call, error) from None
+        finally:
+            _call_seconds(method.name).observe(time.perf_counter() - started)
+        self._ended(call, "OK")
+        return response if isinstance(response, bytes) else response.SerializeToString()
+
+    async def stream(
+        self, method: Method, envelope: Envelope, data: bytes | AsyncIterator[bytes]
+    ) -> AsyncGenerator[bytes]:
+        call = self._new_call(method, envelope)
+        try:
+            await self._admit(call, envelope)
+            request: Message | AsyncIterator[Message]
+            if isinstance(data, bytes):
+                request = self._parse(method, envelope, data)
+            else:
+                request = (self._parse(method, envelope, each) async for each in data)
+            async with aclosing(method.serve(call, request)) as responses:
+                async for response in responses:
+                    yield response
+        except (Exception, asyncio.CancelledError, GeneratorExit) as error:
+            raise self._failed(call, error) from None
+        self._ended(call, "OK")
+
+    def _new_call(self, method: Method, envelope: Envelope) -> Call:
+        trusted = self._settings.trusted_proxy
+        return Call(method.name, client_address(envelope.peer, envelope.forwarded_for, trusted))
+
+    async def _admit(self, call: Call, envelope: Envelope) -> None:
+        if self._streams.closing:
+            raise ShuttingDown
+        if envelope.authorization is None:
+            self._limits.address_calls.take(call.address)
+            return
+        scheme, _, token = envelope.authorization.strip().partition(" ")
+        call.token_hash = ids.hash_token(token.strip()) if scheme.lower() == "bearer" else b""
+        call.caller = self._sessions.known.get(call.token_hash)
+        if call.caller is None:
+            self._limits.address_calls.take(call.address)
+            if not call.token_hash:
+                raise invalid_token()
+            call.caller = await self._sessions.look_up(call.token_hash)
+            self._limits.address_calls.give_back(call.address)
+        # The player's own limit comes first, and moves skip the address's, so that a noisy
+        # neighbour can't stop a race.
+        self._limits.player_calls.take(call.caller.player_id)
+        if call.method != "SubmitMove":
+            self._limits.address_calls.take(call.address)
+
+    def _parse(self, method: Method, envelope: Envelope, data: bytes) -> Message:
+        if len(data) > (most := self._settings.max_request_bytes):
+            raise LimitExceeded("max-request-bytes", f"a request may have {most:.0f} bytes")
+        return envelope.parse(method.request_type, data)
+
+    def _failed(self, call: Call, error: BaseException) -> BaseException:
+        if not isinstance(error, Exception):
+            self._ended(call, "CANCELLED")
+            return error
+        refusal = explain(call, error)
+        if call.method == "SubmitMove":
+            metrics.MOVE_REFUSALS.labels(refusal.name).inc()
+        self._ended(call, refusal.code.name, refusal.name)
+        return refusal
+
+    def _ended(self, call: Call, code: str, reason: str | None = None) -> None:
+        _calls(call.method, code).inc()
+        if code == "OK" and not call.method.startswith(_READS_AND_MOVES):
+            log.info("call", **_about(call), code=code, address=call.address)
+        elif self._log_every_call:
+            log.debug("call", **_about(call), code=code, address=call.address, reason=reason)

@@ -1,0 +1,126 @@
+"""The gRPC port: a thin adapter over the gate, with health and reflection."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import aclosing
+from typing import Any, NoReturn
+from urllib.parse import unquote
+
+import grpc
+from google.rpc.status_pb2 import Status
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from grandprix_server.api.gate import Envelope, Gate, Method
+from grandprix_server.errors import CallError
+from grandprix_server.listening import Tls, cannot_listen, listen
+from grandprix_server.settings import Address, Settings
+
+Context = grpc.aio.ServicerContext[bytes, bytes]
+
+_OPTIONS = {
+    # Or a second server would bind the same port silently, and take half of the connections.
+    "grpc.so_reuseport": 0,
+    # After a restart every client comes back at once; the defaults cancel about half of 10,000.
+    "grpc.server.max_pending_requests": 50_000,
+    "grpc.server.max_pending_requests_hard_limit": 60_000,
+    "grpc.server_max_unrequested_time_in_server": 120,
+    # Find dead peers. Without ping_timeout_ms it takes 60 s, whatever keepalive_timeout_ms says.
+    "grpc.keepalive_time_ms": 60_000,
+    "grpc.keepalive_timeout_ms": 20_000,
+    "grpc.http2.ping_timeout_ms": 20_000,
+    # Let clients ping too, without being dropped for too_many_pings.
+    "grpc.keepalive_permit_without_calls": 1,
+    "grpc.http2.min_ping_interval_without_data_ms": 1000,
+    "grpc.http2.max_pings_without_data": 0,
+    # Requests are tiny, so probing for a larger window only costs pings.
+    "grpc.http2.bdp_probe": 0,
+    "grpc.enable_channelz": 0,
+}
+
+
+class GrpcPort:
+    def __init__(
+        self, gate: Gate, methods: Sequence[Method], settings: Settings, tls: Tls | None
+    ) -> None:
+        self._gate = gate
+        options = _OPTIONS | {"grpc.max_receive_message_length": settings.transport_bytes}
+        self._server = grpc.aio.server(options=list(options.items()))
+        self._health = health.aio.HealthServicer()
+
+        services: dict[str, dict[str, grpc.RpcMethodHandler[bytes, bytes]]] = {}
+        for method in methods:
+            service = services.setdefault(method.descriptor.containing_service.full_name, {})
+            service[method.name] = self._handler(method)
+        self._services = list(services)
+        self._server.add_generic_rpc_handlers(
+            [grpc.method_handlers_generic_handler(*service) for service in services.items()]
+        )
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
+        names = [*services, health.SERVICE_NAME, reflection.SERVICE_NAME]
+        reflection.enable_server_reflection(names, self._server)
+        self.address = self._bind(settings.grpc, tls)
+
+    def _bind(self, address: Address, tls: Tls | None) -> Address:
+        listen(address, "--grpc").close()  # gRPC wouldn't say why it can't, and would be noisy
+        try:
+            if tls:
+                credentials = grpc.ssl_server_credentials([(tls.key, tls.certificate)])
+                port = self._server.add_secure_port(str(address), credentials)
+            else:
+                port = self._server.add_insecure_port(str(address))
+        except RuntimeError:
+            raise cannot_listen(address, "--grpc", "gRPC could not bind it") from None
+        return Address(address.host, port)
+
+    async def start(self) -> None:
+        await self._server.start()
+
+    async def stop(self, grace: float) -> None:
+        await self._server.stop(grace)
+
+    async def show_ready(self, ready: bool) -> None:
+        statuses = health_pb2.HealthCheckResponse
+        for service in ("", *self._services):
+            await self._health.set(service, statuses.SERVING if ready else statuses.NOT_SERVING)
+
+    def _handler(self, method: Method) -> "grpc.RpcMethodHandler[bytes, bytes]":
+        """Without serialisers: the gate decodes, so that bad bytes get a proper error."""
+        gate = self._gate
+
+        async def unary(data: bytes, context: Context) -> bytes:
+            try:
+                return await gate.unary(method, _envelope(context), data or b"")
+            except CallError as error:
+                await _abort(context, error)
+
+        async def stream(data: bytes | AsyncIterator[bytes], context: Context) -> None:
+            try:
+                async with aclosing(gate.stream(method, _envelope(context), data or b"")) as out:
+                    async for response in out:
+                        await context.write(response)
+            except CallError as error:
+                await _abort(context, error)
+
+        behaviour: Any = stream
+        if method.descriptor.client_streaming:
+            return grpc.stream_stream_rpc_method_handler(behaviour)
+        if method.descriptor.server_streaming:
+            return grpc.unary_stream_rpc_method_handler(behaviour)
+        return grpc.unary_unary_rpc_method_handler(unary)
+
+
+def _envelope(context: Context) -> Envelope:
+    authorization, forwarded_for = None, []
+    for key, value in context.invocation_metadata() or ():
+        if key == "authorization":
+            authorization = str(value)
+        elif key == "x-forwarded-for":
+            forwarded_for.append(str(value))
+    peer = unquote(context.peer().partition(":")[2])  # "ipv6:%5B::1%5D:50000"
+    return Envelope(peer, authorization, ",".join(forwarded_for))
+
+
+async def _abort(context: Context, error: CallError) -> NoReturn:
+    status = Status(code=error.code.value[0], message=error.message, details=error.details())
+    trailers = (("grpc-status-details-bin", status.SerializeToString()),)
+    await context.abort(error.code, error.message, trailers)

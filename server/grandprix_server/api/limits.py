@@ -1,0 +1,134 @@
+"""Rate limits and caps. They are this node's own; an error names the flag that sets one."""
+
+import math
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager
+
+from grandprix_server.clock import Clock
+from grandprix_server.errors import LimitExceeded
+from grandprix_server.settings import Settings
+from grandprix_server.storage.listings import Listings
+
+_BURST_SECONDS = 10
+
+
+class Rate:
+    """A token bucket for each key, stored as the moment at which it will be full again."""
+
+    def __init__(self, name: str, count: float, period: float, burst: float, clock: Clock) -> None:
+        """`count` in each `period`, and at once as many as `burst` seconds would allow."""
+        self._name = name
+        self._cost = period / count
+        self._burst = burst
+        self._clock = clock
+        self._full_at: dict[str, float] = {}
+
+    def take(self, key: str) -> None:
+        if not self._cost:  # lifted
+            return
+        now = self._clock.now()
+        full_at = max(self._full_at.get(key, 0), now) + self._cost
+        if (wait := full_at - now - self._burst) > self._cost / 100:  # beyond rounding errors
+            wait = math.ceil(wait * 1000) / 1000
+            raise LimitExceeded(self._name, f"try again in {wait:g} s", wait)
+        self._full_at[key] = full_at
+
+    def give_back(self, key: str) -> None:
+        if key in self._full_at:
+            self._full_at[key] -= self._cost
+
+    def forget_the_full(self) -> None:
+        now = self._clock.now()
+        self._full_at = {key: when for key, when in self._full_at.items() if when > now}
+
+
+class Cap:
+    """How many of something each key may hold at once."""
+
+    def __init__(self, name: str, most: float, advice: str) -> None:
+        self._name = name
+        self._most = most
+        self._advice = advice
+        self._held: Counter[str] = Counter()
+
+    def take(self, key: str = "", held_elsewhere: int = 0) -> None:
+        if self._held[key] + held_elsewhere >= self._most:
+            raise LimitExceeded(self._name, f"at most {self._most:g}; {self._advice}")
+        self._held[key] += 1
+
+    def give_back(self, key: str = "") -> None:
+        self._held[key] -= 1
+        if not self._held[key]:
+            del self._held[key]
+
+
+class Holding:
+    """A place under each of several caps: all of them or none."""
+
+    __slots__ = ("_places",)
+
+    def __init__(self, *places: tuple[Cap, str]) -> None:
+        self._places: list[tuple[Cap, str]] = []
+        try:
+            for cap, key in places:
+                cap.take(key)
+                self._places.append((cap, key))
+        except LimitExceeded:
+            self.release()
+            raise
+
+    def release(self) -> None:
+        while self._places:
+            cap, key = self._places.pop()
+            cap.give_back(key)
+
+
+class Limits:
+    def __init__(self, settings: Settings, clock: Clock, listings: Listings) -> None:
+        def rate(name: str, period: float, burst: float) -> Rate:
+            return Rate(name, getattr(settings, name.replace("-", "_")), period, burst, clock)
+
+        def cap(name: str, advice: str) -> Cap:
+            return Cap(name, getattr(settings, name.replace("-", "_")), advice)
+
+        self.player_calls = rate("calls-per-player", 1, _BURST_SECONDS)
+        self.address_calls = rate("calls-per-address", 1, _BURST_SECONDS)
+        self.registrations = rate("registrations-per-address", 3600, 3600)
+        self.code_guesses = rate("code-guesses", 60, 60)
+        self._player_tables = cap("tables-per-player", "finish or cancel one first")
+        self._player_streams = cap("streams-per-player", "close one, or use one Play stream")
+        self._address_streams = cap("streams-per-address", "close one first")
+        self._player_watches = cap("watches-per-player", "unwatch a table first")
+        self._tables = cap("max-tables", "the server is full, so try later")
+        self._streams = cap("max-streams", "the server is full, so try later")
+        self._watches = cap("max-watches", "the server is full, so try later")
+        self._settings = settings
+        self._listings = listings
+        self.loop_lag = 0.0
+        """Recent lag of the event loop, in seconds, smoothed."""
+
+    def hold_stream(self, player_id: str | None, address: str) -> Holding:
+        own = [(self._player_streams, player_id)] if player_id else []
+        return Holding(*own, (self._address_streams, address), (self._streams, ""))
+
+    def hold_watch(self, player_id: str | None, address: str) -> Holding:
+        return Holding((self._player_watches, player_id or address), (self._watches, ""))
+
+    @asynccontextmanager
+    async def room_for_table(self, player_id: str, new: bool) -> AsyncIterator[None]:
+        """The store counts the tables that exist; the caps, those still being committed."""
+        if new and self.loop_lag > self._settings.max_loop_lag:
+            raise LimitExceeded("max-loop-lag", "the server is too busy for a new table", 5)
+        with ExitStack() as held:
+            if self._settings.tables_per_player < math.inf:
+                self._player_tables.take(player_id, await self._listings.count_in_play(player_id))
+                held.callback(self._player_tables.give_back, player_id)
+            if new:
+                self._tables.take("", await self._listings.count_in_play())
+                held.callback(self._tables.give_back)
+            yield
+
+    async def forget_old_rates(self) -> None:
+        for rate in (self.player_calls, self.address_calls, self.registrations, self.code_guesses):
+            rate.forget_the_full()

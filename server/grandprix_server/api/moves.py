@@ -1,0 +1,22 @@
+"""A player's move, the same from SubmitMove and from Play."""
+
+from grandprix import v1 as pb
+from grandprix_server import metrics
+from grandprix_server.api import forms
+from grandprix_server.api.call import Call
+from grandprix_server.api.limits import Limits
+from grandprix_server.tables import racing
+from grandprix_server.tables.change import Change, Command
+
+
+def command_for(call: Call, ask: pb.SubmitMoveRequest) -> Command:
+    player_id, number = call.player.player_id, ask.decision
+    move = forms.move(ask)
+    return lambda change: racing.submit_move(change, player_id, number, move)
+
+
+def count(call: Call, change: Change, limits: Limits) -> None:
+    """An accepted move costs nothing: the race itself limits how many there can be."""
+    if not change.is_empty:
+        metrics.MOVES.inc()
+        limits.player_calls.give_back(call.player.player_id)

@@ -1,0 +1,162 @@
+"""One Play stream: a task reads requests, and the one writer batches whatever is ready."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator
+from functools import partial
+
+from grandprix import v1 as pb
+from grandprix_server import ids, metrics
+from grandprix_server.api import forms, moves
+from grandprix_server.api.call import Call
+from grandprix_server.api.finder import Finder, Watch
+from grandprix_server.api.framing import embed
+from grandprix_server.api.gate import explain
+from grandprix_server.api.limits import Limits
+from grandprix_server.api.streams import Stream, Streams
+from grandprix_server.clock import duration_of
+from grandprix_server.tables.change import Change
+from grandprix_server.tables.feed import Feed
+
+_UNANSWERED = 512
+"""Moves and failures that the client hasn't been sent, past which reading stops."""
+_FULL_BYTES = 1 << 20
+"""A response takes no more updates past this, which leaves it far under gRPC's 4 MB."""
+_LONGEST_ECHO = 128
+_UPDATES = pb.PlayResponse.UPDATES_FIELD_NUMBER
+_HEARTBEAT = pb.PlayResponse(heartbeat=True).SerializeToString()
+
+
+class PlaySession:
+    _stream: Stream
+
+    def __init__(self, call: Call, finder: Finder, limits: Limits) -> None:
+        self._call = call
+        self._finder = finder
+        self._limits = limits
+        self._watches: dict[str, Watch] = {}
+        self._news: dict[str, Feed] = {}
+        self._answers = pb.PlayResponse()
+        self._ready = 0  # answers waiting to be sent
+        self._deciding = 0  # moves waiting for an answer
+        self._room = asyncio.Event()
+
+    async def serve(
+        self, streams: Streams, requests: AsyncIterator[pb.PlayRequest]
+    ) -> AsyncGenerator[bytes]:
+        with streams.opening(self._call) as self._stream:
+            reader = asyncio.create_task(self._read(requests))
+            reader.add_done_callback(self._stream.ring)
+            try:
+                while not reader.done() or self._deciding or self._ready or self._news:
+                    await self._stream.wait()
+                    response = self._collect()
+                    if self._stream.should_send(news=bool(response)):
+                        yield response or _HEARTBEAT
+                reader.result()
+            finally:
+                if not reader.cancel() and not reader.cancelled():
+                    reader.exception()  # seen, or asyncio would log it
+                for table_id in list(self._watches):
+                    self._unwatch(table_id)
+
+    def _collect(self) -> bytes:
+        parts, size = [], 0
+        while self._news and size < _FULL_BYTES:
+            table_id = next(iter(self._news))
+            feed = self._news.pop(table_id)
+            if update := feed.take():
+                parts.append(embed(_UPDATES, update))
+                size += len(update)
+            if feed.ended:
+                self._unwatch(table_id)
+        if self._news:
+            self._stream.ring()
+        if self._ready:
+            parts.append(self._answers.SerializeToString())
+            self._answers, self._ready = pb.PlayResponse(), 0
+            self._room.set()
+        return b"".join(parts)
+
+    async def _read(self, requests: AsyncIterator[pb.PlayRequest]) -> None:
+        async for request in requests:
+            for table_id in request.unwatches:
+                self._unwatch(table_id)
+            for watch in request.watches:
+                await self._make_room()
+                await self._watch(watch)
+            for move in request.moves:
+                await self._make_room()
+                await self._move(move)
+            if not (request.watches or request.moves):
+                self._pay()  # or empty requests would be a way round the rate limit
+
+    async def _make_room(self) -> None:
+        while self._deciding + self._ready >= _UNANSWERED:
+            self._room.clear()
+            await self._room.wait()
+
+    def _pay(self) -> None:
+        if player_id := self._call.viewer_id:
+            self._limits.player_calls.take(player_id)
+        else:
+            self._limits.address_calls.take(self._call.address)
+
+    async def _watch(self, ask: pb.Watch) -> None:
+        self._unwatch(ask.table_id)
+        try:
+            self._pay()
+            forms.table_id(ask.table_id)
+            watch = await self._finder.watch(self._call, ask, self._on_news)
+        except Exception as error:
+            self._fail(ask.table_id, 0, error)
+            return
+        self._watches[ask.table_id] = watch
+        self._on_news(watch.feed)
+
+    def _unwatch(self, table_id: str) -> None:
+        if watch := self._watches.pop(table_id, None):
+            watch.close()
+            self._news.pop(table_id, None)
+
+    def _on_news(self, feed: Feed) -> None:
+        self._news[feed.live.table_id] = feed
+        self._stream.ring()
+
+    async def _move(self, ask: pb.SubmitMoveRequest) -> None:
+        table_id = ask.table_id
+        answer = partial(self._answer, table_id, ask.decision)
+        self._deciding += 1
+        try:
+            self._pay()
+            command = moves.command_for(self._call, ask)
+            live = await self._finder.for_command(self._call, table_id)
+        except Exception as error:
+            answer(error)
+        else:
+            live.submit(command, answer)
+
+    def _answer(self, table_id: str, decision: int, outcome: Change | Exception) -> None:
+        self._deciding -= 1
+        if isinstance(outcome, Exception):
+            metrics.MOVE_REFUSALS.labels(self._fail(table_id, decision, outcome)).inc()
+            return
+        moves.count(self._call, outcome, self._limits)
+        self._answers.acks.add(table_id=table_id, decision=decision, seq=outcome.seq)
+        self._ready += 1
+        self._stream.ring()
+
+    def _fail(self, table_id: str, decision: int, cause: Exception) -> str:
+        """Returns the reason's name."""
+        self._call.table_id = table_id if ids.is_id(table_id) else None
+        error = explain(self._call, cause)
+        self._answers.failures.add(
+            table_id=table_id[:_LONGEST_ECHO],
+            decision=decision,
+            code=error.code.value[0],
+            reason=error.reason,
+            message=error.message,
+            retry_after=duration_of(error.retry_after) if error.retry_after else None,
+        )
+        self._ready += 1
+        self._stream.ring()
+        return error.name

@@ -1,0 +1,65 @@
+"""Request ids: a call that isn't harmless to repeat by its nature takes effect once."""
+
+import hashlib
+from collections.abc import Awaitable, Callable
+
+from grandprix import v1 as pb
+from grandprix_server.api import forms
+from grandprix_server.api.call import Call
+from grandprix_server.errors import CallError
+from grandprix_server.storage.records import Conflict, Request
+from grandprix_server.storage.tables import TableRecords
+from grandprix_server.tables.live import LiveTable
+from grandprix_server.tables.registry import Tables
+
+KEPT_SECONDS = 25 * 60 * 60
+_LONGEST = 128
+
+Repeatable = (
+    pb.CreateTableRequest
+    | pb.JoinTableRequest
+    | pb.AddBotRequest
+    | pb.LeaveTableRequest
+    | pb.FindMatchRequest
+)
+Attempt = Callable[[Request | None], Awaitable[LiveTable]]
+
+
+class RequestIds:
+    def __init__(self, records: TableRecords, tables: Tables) -> None:
+        self._records = records
+        self._tables = tables
+
+    async def once(self, call: Call, message: Repeatable, attempt: Attempt) -> LiveTable:
+        """`attempt` commits the request with its change. After a Conflict it is tried again."""
+        request = _request_of(call, message)
+        live = await self._earlier(request)
+        while not live:
+            try:
+                live = await attempt(request)
+            except Conflict:
+                live = await self._earlier(request)
+            except CallError:
+                # Its twin may have just taken the last seat, or the last table allowed.
+                if not (live := await self._earlier(request)):
+                    raise
+        call.table_id = live.table_id
+        return live
+
+    async def _earlier(self, request: Request | None) -> LiveTable | None:
+        if not request or not (found := await self._records.find_request(request)):
+            return None
+        content, table_id = found
+        if content != request.content:
+            message = "request_id was used for a different request: choose a new one for each"
+            raise CallError(pb.ERROR_REASON_REQUEST_ID_REUSED, message)
+        return await self._tables.read(table_id)
+
+
+def _request_of(call: Call, message: Repeatable) -> Request | None:
+    if not message.request_id:
+        return None
+    forms.check_length("request_id", message.request_id, _LONGEST)
+    key = f"{call.player.player_id} {call.method} {message.request_id}".encode()
+    content = message.SerializeToString(deterministic=True)
+    return Request(hashlib.sha256(key).digest(), hashlib.sha256(content).digest())

@@ -1,0 +1,100 @@
+"""Open streams: waking them, their heartbeats, and ending them from outside."""
+
+import asyncio
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from grandprix_server import metrics
+from grandprix_server.api.call import Call
+from grandprix_server.api.limits import Limits
+from grandprix_server.clock import Clock
+from grandprix_server.errors import CallError, ShuttingDown
+
+_QUIET_SECONDS = (11.5, 13.5)  # under the promised 15 s; a range, so that they don't all coincide
+_STALLED_SECONDS = 5
+
+
+class Stream:
+    """Its one writer loops: send what is ready, then `wait`."""
+
+    __slots__ = ("_clock", "_error", "_rung", "_waiter", "call", "quiet_limit", "sent_at")
+
+    def __init__(self, call: Call, clock: Clock) -> None:
+        self.call = call
+        self.sent_at = clock.now()
+        self.quiet_limit = random.uniform(*_QUIET_SECONDS)
+        self._clock = clock
+        self._rung = False
+        self._error: CallError | None = None
+        self._waiter: asyncio.Future[None] | None = None
+
+    @property
+    def writing(self) -> bool:
+        return self._waiter is None
+
+    def ring(self, _source: object = None) -> None:
+        self._rung = True
+        if self._waiter and not self._waiter.done():
+            self._waiter.set_result(None)
+
+    def end(self, error: CallError) -> None:
+        self._error = error
+        self.ring()
+
+    async def wait(self) -> None:
+        """Until rung, if it hasn't been since the last wait. Raises what ended the stream."""
+        if not self._rung:
+            self._waiter = asyncio.get_running_loop().create_future()
+            try:
+                await self._waiter
+            finally:
+                self._waiter = None
+        self._rung = False
+        if self._error:
+            raise self._error
+
+    def should_send(self, *, news: bool) -> bool:
+        """With news, or when a heartbeat is due."""
+        now = self._clock.now()
+        if news or now - self.sent_at >= self.quiet_limit:
+            self.sent_at = now
+            return True
+        return False
+
+
+class Streams:
+    def __init__(self, clock: Clock, limits: Limits) -> None:
+        self.open: set[Stream] = set()
+        self.closing = False
+        self._clock = clock
+        self._limits = limits
+
+    @contextmanager
+    def opening(self, call: Call) -> Iterator[Stream]:
+        if self.closing:
+            raise ShuttingDown
+        holding = self._limits.hold_stream(call.viewer_id, call.address)
+        stream = Stream(call, self._clock)
+        self.open.add(stream)
+        metrics.STREAMS.inc()
+        try:
+            yield stream
+        finally:
+            metrics.STREAMS.dec()
+            self.open.remove(stream)
+            holding.release()
+
+    def end_all(self, error: CallError) -> None:
+        for stream in self.open:
+            stream.end(CallError(error.reason, error.message))  # each gets its own traceback
+
+    async def wake_the_quiet(self) -> None:
+        now, stalled = self._clock.now(), 0
+        for stream in self.open:
+            quiet = now - stream.sent_at
+            if stream.writing:
+                stalled += quiet > _STALLED_SECONDS
+            elif quiet >= stream.quiet_limit:
+                stream.ring()
+        metrics.STREAMS_STALLED.set(stalled)

@@ -1,0 +1,143 @@
+"""TableService. The protos' comments say what each operation promises."""
+
+from collections.abc import AsyncGenerator
+from contextlib import nullcontext
+from functools import partial
+
+from grandprix import v1 as pb
+from grandprix_server.api import forms
+from grandprix_server.api.call import Call
+from grandprix_server.api.finder import Finder
+from grandprix_server.api.limits import Limits
+from grandprix_server.api.my_tables import MyTables
+from grandprix_server.api.paging import Page
+from grandprix_server.api.player_service import find_player
+from grandprix_server.api.request_ids import Repeatable, RequestIds
+from grandprix_server.api.streams import Streams
+from grandprix_server.errors import InvalidField
+from grandprix_server.storage.listings import AFTER_EVERY_ID
+from grandprix_server.storage.records import Request
+from grandprix_server.storage.store import Store
+from grandprix_server.tables import closing, seating
+from grandprix_server.tables.change import Command
+from grandprix_server.tables.live import LiveTable
+from grandprix_server.tables.matchmaking import Matchmaker
+from grandprix_server.tables.registry import Tables
+
+
+class TableService:
+    def __init__(
+        self,
+        store: Store,
+        tables: Tables,
+        matchmaker: Matchmaker,
+        finder: Finder,
+        limits: Limits,
+        streams: Streams,
+    ) -> None:
+        self._store = store
+        self._tables = tables
+        self._matchmaker = matchmaker
+        self._finder = finder
+        self._limits = limits
+        self._my_tables = MyTables(store, streams)
+        self._once = RequestIds(store.tables, tables).once
+
+    async def create_table(self, call: Call, ask: pb.CreateTableRequest) -> pb.CreateTableResponse:
+        player, options = call.player, forms.options(ask.options)
+        forms.check_seating(ask, options.seats, player.player_id)
+        first = [] if ask.organize else [player]
+        free = [None] * (options.seats - len(first) - len(ask.bots))
+        occupants = [*first, *free, *map(seating.built_in_bot, ask.bots)]
+        invitees = [*[""] * len(first), *ask.invitees]
+
+        async def attempt(request: Request | None) -> LiveTable:
+            if first:
+                seating.check_admitted(options, player.kind, "you, unless you set organize")
+            for index, player_id in enumerate(ask.invitees):
+                invitee = await find_player(self._store.players, player_id, f"invitees[{index}]")
+                seating.check_admitted(options, invitee.kind, f"invitees[{index}]")
+            async with self._limits.room_for_table(player.player_id, new=True):
+                setup = seating.new_setup(options, player.player_id, invitees)
+                return await self._tables.create(setup, options, occupants, request)
+
+        live = await self._once(call, ask, attempt)
+        return pb.CreateTableResponse(view=live.view(player.player_id))
+
+    async def join_table(self, call: Call, ask: pb.JoinTableRequest) -> pb.JoinTableResponse:
+        player = call.player
+
+        async def attempt(request: Request | None) -> LiveTable:
+            live = await self._finder.for_viewer(call, ask.table_id, ask.invite_code)
+            room = self._limits.room_for_table(player.player_id, new=False)
+            async with nullcontext() if live.table.lobby.includes(player.player_id) else room:
+                await live.run(partial(seating.join, player=player), request)
+            return live
+
+        live = await self._once(call, ask, attempt)
+        return pb.JoinTableResponse(view=live.view(player.player_id))
+
+    async def get_table(self, call: Call, ask: pb.GetTableRequest) -> pb.GetTableResponse:
+        live = await self._finder.for_viewer(call, ask.table_id, ask.invite_code)
+        return pb.GetTableResponse(view=live.view(call.viewer_id))
+
+    async def add_bot(self, call: Call, ask: pb.AddBotRequest) -> pb.AddBotResponse:
+        player_id = call.player.player_id
+        forms.check_enum("level", ask.level, pb.BotLevel, required=True)
+        command = partial(seating.add_bot, player_id=player_id, level=ask.level)
+        live = await self._run_once(call, ask, ask.table_id, command)
+        return pb.AddBotResponse(view=live.view(player_id))
+
+    async def leave_table(self, call: Call, ask: pb.LeaveTableRequest) -> pb.LeaveTableResponse:
+        command = partial(seating.leave, player_id=call.player.player_id)
+        await self._run_once(call, ask, ask.table_id, command)
+        return pb.LeaveTableResponse()
+
+    async def _run_once(
+        self, call: Call, ask: Repeatable, table_id: str, command: Command
+    ) -> LiveTable:
+        async def attempt(request: Request | None) -> LiveTable:
+            live = await self._finder.for_command(call, table_id)
+            await live.run(command, request)
+            return live
+
+        return await self._once(call, ask, attempt)
+
+    async def cancel_table(self, call: Call, ask: pb.CancelTableRequest) -> pb.CancelTableResponse:
+        command = partial(closing.cancel, player_id=call.player.player_id)
+        await (await self._finder.for_command(call, ask.table_id)).run(command)
+        return pb.CancelTableResponse()
+
+    async def list_tables(self, call: Call, ask: pb.ListTablesRequest) -> pb.ListTablesResponse:
+        player_id = call.player.player_id if ask.mine else None
+        phases = sorted(set(ask.phases) or filter(None, pb.Phase.values()))
+        for phase in phases:
+            forms.check_enum("phases", phase, pb.Phase, required=True)
+        listing = (call.method, phases, player_id)
+        page = Page(self._store.page_key, listing, ask.page_size, ask.page_token, AFTER_EVERY_ID)
+        found = await self._store.listings.page(phases, player_id, page.place, page.count)
+        tables, token = page.cut(found, lambda table: table.table_id)
+        return pb.ListTablesResponse(tables=tables, next_page_token=token)
+
+    def watch_my_tables(self, call: Call, _: pb.WatchMyTablesRequest) -> AsyncGenerator[bytes]:
+        return self._my_tables.watch(call)
+
+    async def find_match(self, call: Call, ask: pb.FindMatchRequest) -> pb.FindMatchResponse:
+        player, options = call.player, forms.options(ask.options)
+        for field in ("seed", "unlisted"):
+            if getattr(options, field):
+                raise InvalidField(f"options.{field}", "must be unset to find a match")
+        if options.admit not in (pb.PLAYER_KIND_UNSPECIFIED, player.kind):
+            raise InvalidField("options.admit", "must be unset, or your own kind, to find a match")
+        options.admit = player.kind
+        room = partial(self._limits.room_for_table, player.player_id)
+        live = await self._once(call, ask, partial(self._matchmaker.find, player, options, room))
+        return pb.FindMatchResponse(view=live.view(player.player_id))
+
+    async def answer_rematch(
+        self, call: Call, ask: pb.AnswerRematchRequest
+    ) -> pb.AnswerRematchResponse:
+        player_id = call.player.player_id
+        live = await self._finder.for_command(call, ask.table_id)
+        await live.run(partial(closing.answer_rematch, player_id=player_id, accept=ask.accept))
+        return pb.AnswerRematchResponse(view=live.view(player_id))

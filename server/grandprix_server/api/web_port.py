@@ -1,0 +1,139 @@
+"""The web port: Connect and gRPC-Web, as a thin adapter over the gate."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import aclosing
+from typing import Any, NamedTuple
+
+import protobuf.wkt
+from connectrpc.code import Code
+from connectrpc.errors import ConnectError, ErrorDetail
+from connectrpc.method import IdempotencyLevel, MethodInfo, StreamType
+from connectrpc.request import RequestContext
+from connectrpc.server import ConnectASGIApplication, Endpoint
+from google.protobuf import json_format, message_factory
+from google.protobuf.message import Message
+
+from grandprix_server.api.gate import Envelope, Gate, Method, parse_binary
+from grandprix_server.errors import CallError, InvalidField
+from grandprix_server.settings import Settings
+
+_LONGEST_COMPLAINT = 400
+
+
+class _Request(NamedTuple):
+    data: bytes
+    is_json: bool
+
+
+class _Undecoded:
+    """A codec that leaves the decoding to the gate, so that errors are the same on both ports."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def name(self) -> str:
+        return self._name
+
+    def encode(self, message: bytes) -> bytes:
+        return message
+
+    def decode(self, data: bytes | bytearray, message_class: Any) -> Any:
+        return _Request(bytes(data), self._name != "proto")
+
+
+class WebApp(ConnectASGIApplication[None]):
+    def __init__(self, gate: Gate, methods: Sequence[Method], settings: Settings) -> None:
+        endpoints: dict[str, Any] = {
+            f"/{method.descriptor.containing_service.full_name}/{method.name}": _endpoint(
+                gate, method
+            )
+            for method in methods
+            if not method.descriptor.client_streaming
+        }
+        super().__init__(
+            service=None,
+            endpoints=lambda _: endpoints,
+            read_max_bytes=settings.transport_bytes,
+            compressions=(),  # updates are small, and each would be compressed for each viewer
+            codecs=[_Undecoded("proto"), _Undecoded("json")],
+        )
+
+    @property
+    def path(self) -> str:
+        return "/"
+
+
+def _endpoint(gate: Gate, method: Method) -> Endpoint[_Request, bytes]:
+    response_type = message_factory.GetMessageClass(method.descriptor.output_type)
+
+    def encode(request: _Request, response: bytes) -> bytes:
+        return _to_json(response_type.FromString(response)) if request.is_json else response
+
+    async def unary(request: _Request, context: RequestContext[_Request, bytes]) -> bytes:
+        try:
+            response = await gate.unary(method, _envelope(request, context), request.data)
+        except CallError as error:
+            raise _connect_error(error) from None
+        return encode(request, response)
+
+    async def stream(
+        request: _Request, context: RequestContext[_Request, bytes]
+    ) -> AsyncIterator[bytes]:
+        context.response_headers["x-accel-buffering"] = "no"  # or nginx would hold updates back
+        try:
+            responses = gate.stream(method, _envelope(request, context), request.data)
+            async with aclosing(responses):
+                async for response in responses:
+                    yield encode(request, response)
+        except CallError as error:
+            raise _connect_error(error) from None
+
+    streams = method.descriptor.server_streaming
+    info = MethodInfo(
+        name=method.name,
+        service_name=method.descriptor.containing_service.full_name,
+        input=_Request,
+        output=bytes,
+        idempotency_level=IdempotencyLevel.UNKNOWN,
+        stream_type=StreamType.SERVER_STREAM if streams else StreamType.UNARY,
+    )
+    return Endpoint.server_stream(info, stream) if streams else Endpoint.unary(info, unary)
+
+
+def _envelope(request: _Request, context: RequestContext[_Request, bytes]) -> Envelope:
+    headers = context.request_headers
+    return Envelope(
+        (context.client_address or "").rpartition(":")[0],
+        headers.get("authorization"),
+        ",".join(headers.getall("x-forwarded-for")),
+        _parse_json if request.is_json else parse_binary,
+    )
+
+
+def _parse_json(request_type: type[Message], data: bytes) -> Message:
+    try:
+        text = data.decode("utf-8-sig").strip() or "{}"
+        if not text.startswith("{"):
+            raise ValueError("it must be a JSON object")
+        return json_format.Parse(text, request_type())
+    except (json_format.Error, ValueError, RecursionError) as error:
+        complaint = " ".join(str(error)[:_LONGEST_COMPLAINT].split())
+        complaint = complaint.encode(errors="replace").decode()  # it may quote a lone surrogate
+        problem = f"is not a valid {request_type.__name__}: {complaint}"
+        raise InvalidField("the request", problem) from None
+
+
+def _to_json(message: Message) -> bytes:
+    """Zero values are written out: seat 0 is a seat."""
+    return json_format.MessageToJson(
+        message, always_print_fields_with_no_presence=True, indent=None, ensure_ascii=False
+    ).encode()
+
+
+def _connect_error(error: CallError) -> ConnectError:
+    # connectrpc takes details only as messages of its own protobuf library.
+    details = [
+        ErrorDetail(protobuf.wkt.Any(type_url=detail.type_url, value=detail.value))
+        for detail in error.details()
+    ]
+    return ConnectError(Code[error.code.name], error.message, details)

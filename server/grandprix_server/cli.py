@@ -1,0 +1,42 @@
+"""The `grandprix-server` command."""
+
+import sys
+from typing import Any
+
+import click
+
+from grandprix_server.errors import OperatorError
+from grandprix_server.settings import Settings, flags
+
+
+@click.group(
+    params=list(flags()),
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(package_name="grandprix-service")
+@click.pass_context
+def cli(context: click.Context, /, **values: Any) -> None:
+    """The Grand Prix game server. With no command, it serves.
+
+    Every flag is also a variable: --idle-limit is GRANDPRIX_IDLE_LIMIT.
+    """
+    context.obj = Settings(**values)
+    if context.invoked_subcommand is None:
+        from grandprix_server.serve import serve
+
+        serve(context.obj)
+
+
+def main() -> None:
+    """Every error is one line."""
+    try:
+        sys.exit(cli.main(prog_name="grandprix-server", standalone_mode=False))
+    except click.ClickException as error:
+        message, status = error.format_message(), error.exit_code
+    except OperatorError as error:
+        message, status = str(error), 1
+    except click.Abort:
+        message, status = "interrupted", 130
+    click.echo(f"grandprix-server: {' '.join(message.split())}", err=True)
+    sys.exit(status)

@@ -1,0 +1,81 @@
+"""The server's few ways of taking turns."""
+
+import asyncio
+import weakref
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any, Generic, TypeVar
+
+import structlog
+
+T = TypeVar("T")
+log = structlog.get_logger()
+
+_running: set[asyncio.Task[Any]] = set()  # the loop holds tasks only weakly
+
+
+def spawn(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+    task = asyncio.create_task(work)
+    _running.add(task)
+    task.add_done_callback(_running.discard)
+    return task
+
+
+def settle(future: asyncio.Future[T], outcome: T | Exception) -> None:
+    """Resolve a future, unless whoever waited for it has gone away."""
+    if future.cancelled():
+        return
+    if isinstance(outcome, Exception):
+        future.set_exception(outcome)
+    else:
+        future.set_result(outcome)
+
+
+class Batcher(Generic[T]):
+    """Hands items to `work` one batch at a time; what arrives meanwhile makes the next batch.
+
+    The work runs in a task of its own, so a caller that goes away doesn't cancel it.
+    """
+
+    __slots__ = ("_task", "_waiting", "_work")
+
+    def __init__(self, work: Callable[[list[T]], Awaitable[None]]) -> None:
+        self._work = work
+        self._waiting: list[T] = []
+        self._task: asyncio.Task[None] | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._task is not None
+
+    def add(self, item: T) -> None:
+        self._waiting.append(item)
+        if self._task is None:
+            self._task = asyncio.create_task(self._drain())
+
+    async def finish(self) -> None:
+        if self._task:
+            await asyncio.shield(self._task)
+
+    async def _drain(self) -> None:
+        while self._waiting:
+            batch, self._waiting = self._waiting, []
+            try:
+                await self._work(batch)
+            except Exception:
+                log.exception("a batch failed")
+        self._task = None
+
+
+class Locks:
+    """A lock for each key, which exists only while it is wanted."""
+
+    def __init__(self) -> None:
+        self._locks: weakref.WeakValueDictionary[str, asyncio.Lock] = weakref.WeakValueDictionary()
+
+    @asynccontextmanager
+    async def hold(self, keys: Iterable[str]) -> AsyncIterator[None]:
+        async with AsyncExitStack() as held:
+            for key in sorted(keys):  # one order for all, so no deadlock
+                await held.enter_async_context(self._locks.setdefault(key, asyncio.Lock()))
+            yield

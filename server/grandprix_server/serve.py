@@ -1,0 +1,55 @@
+"""Running a server as a process: the event loop, signals, and the process's own settings."""
+
+import asyncio
+import gc
+import signal
+import sys
+from contextlib import suppress
+
+import structlog
+
+from grandprix_server import logs
+from grandprix_server.clock import Clock
+from grandprix_server.server import Server
+from grandprix_server.settings import Settings
+
+log = structlog.get_logger()
+
+
+def serve(settings: Settings) -> None:
+    """Until SIGTERM or Ctrl-C. Raises OperatorError if it can't start."""
+    logs.configure(settings.log_level)
+    _allow_many_connections()
+    try:
+        from uvloop import run
+    except ImportError:
+        asyncio.run(_serve(settings))
+    else:
+        run(_serve(settings))
+
+
+async def _serve(settings: Settings) -> None:
+    loop, stopping = asyncio.get_running_loop(), asyncio.Event()
+    for signum in (signal.SIGTERM, signal.SIGINT):
+        with suppress(NotImplementedError):  # Windows
+            loop.add_signal_handler(signum, stopping.set)
+    server = await Server.start(settings, Clock())
+    # Moves make much garbage but few cycles, and what start-up made lives for good.
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 20)
+    try:
+        await stopping.wait()
+    finally:
+        log.info("stopping")
+        await server.stop()
+        log.info("stopped")
+
+
+def _allow_many_connections() -> None:
+    """The usual soft limit is 1,024 open files."""
+    if sys.platform != "win32":
+        import resource
+
+        _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))

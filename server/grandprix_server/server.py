@@ -1,0 +1,175 @@
+"""One node: its parts wired together, its chores, its start and its stop."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any, cast
+
+import structlog
+
+from grandprix.v1 import game_service_pb2, player_service_pb2, table_service_pb2
+from grandprix_server import metrics
+from grandprix_server.api import request_ids
+from grandprix_server.api.cors import with_cors
+from grandprix_server.api.finder import Finder
+from grandprix_server.api.game_service import GameService
+from grandprix_server.api.gate import Gate, methods_of
+from grandprix_server.api.grpc_port import GrpcPort
+from grandprix_server.api.limits import Limits
+from grandprix_server.api.player_service import PlayerService
+from grandprix_server.api.sessions import Sessions
+from grandprix_server.api.streams import Streams
+from grandprix_server.api.table_service import TableService
+from grandprix_server.api.web_port import WebApp
+from grandprix_server.clock import Clock
+from grandprix_server.errors import OperatorError, ShuttingDown, StoreUnavailable
+from grandprix_server.listening import HttpPort, is_loopback, load_tls
+from grandprix_server.monitoring import monitoring_app
+from grandprix_server.settings import Settings
+from grandprix_server.storage.store import Store
+from grandprix_server.tables.matchmaking import Matchmaker
+from grandprix_server.tables.registry import Tables
+
+log = structlog.get_logger()
+
+_GRACE_SECONDS = 2
+_LAG_SAMPLE_SECONDS = 0.1
+
+
+class Server:
+    def __init__(self, store: Store, clock: Clock, settings: Settings) -> None:
+        self.store = store
+        self.tables = Tables(store, clock, settings)
+        self.ports: dict[str, GrpcPort | HttpPort] = {}
+        self._clock = clock
+        self._settings = settings
+        self._limits = Limits(settings, clock, store.listings)
+        self._streams = Streams(clock, self._limits)
+        self._sessions = Sessions(store.players, self._streams)
+        self._matchmaker = Matchmaker(store, self.tables)
+        self._chores: list[asyncio.Task[None]] = []
+        self._shown_ready: bool | None = None
+
+    @classmethod
+    async def start(cls, settings: Settings, clock: Clock) -> "Server":
+        """Raises OperatorError."""
+        server = cls(await Store.open(settings.database, clock, serving=True), clock, settings)
+        try:
+            await server._start()
+        except BaseException as error:
+            await server.stop()
+            if isinstance(error, StoreUnavailable):
+                raise OperatorError(f"cannot write to the database: {error.cause}") from error
+            raise
+        return server
+
+    @property
+    def ready(self) -> bool:
+        return self.store.pulse.healthy and not self._streams.closing
+
+    async def _start(self) -> None:
+        self._bind()
+        await self.store.pulse.beat()
+        await self._show_readiness()
+        for port in self.ports.values():
+            await port.start()
+        chores: list[tuple[float, Callable[[], Awaitable[None]]]] = [
+            (0.1, self._show_readiness),
+            (0.5, self._streams.wake_the_quiet),
+            (1, self.store.pulse.beat),
+            (1, self._poll_tables),
+            (1, self.tables.sweep),
+            (1, self.tables.drop_idle),
+            (1, self._sessions.poll),
+            (1, self._matchmaker.lapse_unwatched),
+            (2, self._count_tables),
+            (60, self._limits.forget_old_rates),
+            (60, self._forget_old_requests),
+        ]
+        self._chores = [asyncio.create_task(self._repeat(*chore)) for chore in chores]
+        self._chores.append(asyncio.create_task(self._measure_lag()))
+
+        for flag in ("grpc", "web"):
+            public = self.ports.get(flag)
+            if public and not is_loopback(public.address) and not self._settings.tls_cert:
+                log.warning("beyond loopback without TLS: tokens travel in clear", port=flag)
+        addresses = {flag: str(port.address) for flag, port in self.ports.items()}
+        log.info("serving", **addresses, database=self.store.database.name)
+
+    def _bind(self) -> None:
+        store, settings, limits, streams = self.store, self._settings, self._limits, self._streams
+        finder = Finder(self.tables, store.tables, limits, self._clock)
+        services = {
+            player_service_pb2: PlayerService(store, limits, settings),
+            table_service_pb2: TableService(
+                store, self.tables, self._matchmaker, finder, limits, streams
+            ),
+            game_service_pb2: GameService(finder, streams, limits, self._clock),
+        }
+        methods = [
+            method
+            for module, operations in services.items()
+            for service in module.DESCRIPTOR.services_by_name.values()
+            for method in methods_of(service, operations)
+        ]
+        gate, tls = Gate(settings, self._sessions, limits, streams), load_tls(settings)
+        self.ports["grpc"] = self._grpc = GrpcPort(gate, methods, settings, tls)
+        if settings.web:
+            app = with_cors(cast(Any, WebApp(gate, methods, settings)), settings.cors_origin)
+            self.ports["web"] = HttpPort(app, settings.web, "--web", tls)
+        if settings.metrics:
+            app = monitoring_app(lambda: self.ready)
+            self.ports["metrics"] = HttpPort(app, settings.metrics, "--metrics")
+
+    async def stop(self) -> None:
+        """Not ready; streams end UNAVAILABLE; calls and commits in flight finish."""
+        self._streams.closing = True
+        self._streams.end_all(ShuttingDown())
+        self.tables.timekeeper.stop()
+        for chore in self._chores:
+            chore.cancel()
+        if self.ports:
+            await self._show_readiness()
+        await asyncio.gather(*(port.stop(_GRACE_SECONDS) for port in self.ports.values()))
+        with suppress(TimeoutError):  # a store that hangs has acknowledged nothing
+            await asyncio.wait_for(self.store.close(), 1)
+
+    async def _repeat(self, seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
+        while True:
+            try:
+                await chore()
+            except StoreUnavailable as error:
+                self.store.pulse.fail(error)
+            except Exception:
+                log.exception("a chore failed", chore=chore.__name__)
+            await self._clock.sleep(seconds)
+
+    async def _show_readiness(self) -> None:
+        if self.ready != self._shown_ready:
+            self._shown_ready = self.ready
+            metrics.READY.set(self.ready)
+            await self._grpc.show_ready(self.ready)
+
+    async def _poll_tables(self) -> None:
+        try:
+            await self.tables.poll()
+        except StoreUnavailable as error:
+            # Races may be going on through other nodes. Send the clients there.
+            self._streams.end_all(error)
+            raise
+
+    async def _count_tables(self) -> None:
+        for phase, count in (await self.store.listings.count_open()).items():
+            metrics.TABLES.labels(phase).set(count)
+
+    async def _forget_old_requests(self) -> None:
+        await self.store.tables.forget_requests_before(self._clock.now() - request_ids.KEPT_SECONDS)
+
+    async def _measure_lag(self) -> None:
+        while True:
+            expected = time.monotonic() + _LAG_SAMPLE_SECONDS
+            await asyncio.sleep(_LAG_SAMPLE_SECONDS)
+            lag = max(0, time.monotonic() - expected)
+            metrics.LOOP_LAG.observe(lag)
+            self._limits.loop_lag += (lag - self._limits.loop_lag) / 8  # one hiccup isn't overload

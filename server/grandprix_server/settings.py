@@ -1,0 +1,157 @@
+"""Every setting. Each is a flag, `--idle-limit`, and a variable, `GRANDPRIX_IDLE_LIMIT`."""
+
+import ipaddress
+import math
+import re
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple, TypeVar
+
+import click
+
+T = TypeVar("T")
+Network = ipaddress.IPv4Network | ipaddress.IPv6Network
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+def _address(text: str) -> Address:
+    match = re.fullmatch(r"(?:\[([0-9a-fA-F:.]+)\]|([\w.-]+)):([0-9]{1,5})", text.strip())
+    if not match or int(match[3]) > 65535:
+        raise ValueError(f"{text!r} is not HOST:PORT, such as 127.0.0.1:50051")
+    return Address(match[1] or match[2], int(match[3]))
+
+
+def _address_or_off(text: str) -> Address | None:
+    return None if text.strip().lower() == "off" else _address(text)
+
+
+def _origin(text: str) -> str:
+    origin = text.strip().lower().removesuffix("/")
+    if not re.fullmatch(r"\*|[a-z][a-z0-9+.-]*://[^/\s*,]+", origin):
+        raise ValueError(f"{text!r} is not an origin, such as https://example.com, or *")
+    return origin
+
+
+def _network(text: str) -> Network:
+    return ipaddress.ip_network(text, strict=False)
+
+
+def _positive(text: str) -> float:
+    if not 0 < float(text) <= 1e8:  # also refuses "nan"
+        raise ValueError(f"{text!r} is not a number above 0 and at most 100000000")
+    return float(text)
+
+
+def _setting(default: T, meaning: str, kind: Any = None, metavar: str | None = None) -> T:
+    return field(default=default, metadata={"help": meaning, "type": kind, "metavar": metavar})
+
+
+def _limit(default: int, meaning: str) -> float:
+    return _setting(default, meaning, click.IntRange(1, 10**9), "N")
+
+
+_FILE = click.Path(exists=True, dir_okay=False)
+
+
+@dataclass(frozen=True)
+class Settings:
+    database: str = _setting(
+        "grandprix.db", "A SQLite file, or a postgresql:// URL.", str, "PATH|URL"
+    )
+    grpc: Address = _setting(
+        Address("127.0.0.1", 50051), "Where to serve gRPC.", _address, "HOST:PORT"
+    )
+    web: Address | None = _setting(
+        Address("127.0.0.1", 8080),
+        "Where to serve Connect and gRPC-Web, or off.",
+        _address_or_off,
+        "HOST:PORT",
+    )
+    metrics: Address | None = _setting(
+        Address("127.0.0.1", 9464),
+        "Where to serve /metrics, /livez and /readyz, or off.",
+        _address_or_off,
+        "HOST:PORT",
+    )
+    tls_cert: str | None = _setting(None, "PEM certificate chain for both public ports.", _FILE)
+    tls_key: str | None = _setting(None, "Its PEM private key.", _FILE)
+    cors_origin: tuple[str, ...] = _setting(
+        (), "An origin whose pages may call, or *; repeatable. Default: localhost.", _origin, "URL"
+    )
+    trusted_proxy: tuple[Network, ...] = _setting(
+        (), "A proxy or network whose X-Forwarded-For is believed; repeatable.", _network, "CIDR"
+    )
+    registration_key: str | None = _setting(None, "Register only those who give this key.", str)
+    idle_limit: float = _setting(
+        1800, "How long an untimed turn may go unanswered.", _positive, "SECONDS"
+    )
+    log_level: str = _setting(
+        "info",
+        "At debug, every call is logged.",
+        click.Choice(["debug", "info", "warning", "error"], case_sensitive=False),
+    )
+
+    no_limits: bool = _setting(False, "Lift the rate limits and per-player caps, for load tests.")
+    calls_per_player: float = _limit(200, "Calls a second; accepted moves are free.")
+    calls_per_address: float = _limit(500, "Calls a second, other than players' moves.")
+    registrations_per_address: float = _limit(300, "Registrations an hour.")
+    code_guesses: float = _limit(20, "Wrong invite codes a minute, per address and per player.")
+    rated_races_per_day: float = _limit(50, "Between the same players; later ones are unrated.")
+    tables_per_player: float = _limit(200, "Tables waiting or racing.")
+    streams_per_player: float = _limit(250, "Open streams and long polls.")
+    streams_per_address: float = _limit(2000, "Open streams and long polls.")
+    watches_per_player: float = _limit(1000, "Tables followed; per address without a token.")
+    max_loop_lag: float = _setting(
+        0.25, "The event loop's lag past which new tables are refused.", _positive, "SECONDS"
+    )
+    max_tables: float = _limit(20_000, "Tables waiting or racing, in the whole store.")
+    max_streams: float = _limit(20_000, "Open streams and long polls on this node.")
+    max_watches: float = _limit(100_000, "Tables followed on this node, summed over streams.")
+    max_request_bytes: float = _limit(262_144, "The size of one request message.")
+
+    def __post_init__(self) -> None:
+        if self.no_limits:
+            for name in _LIFTED_BY_NO_LIMITS:
+                object.__setattr__(self, name, math.inf)
+
+    @property
+    def transport_bytes(self) -> int:
+        """Where a transport stops reading. Below this, the gate refuses with a proper error."""
+        return int(self.max_request_bytes) + (4 << 20)
+
+
+_LIFTED_BY_NO_LIMITS = (
+    "calls_per_player",
+    "calls_per_address",
+    "registrations_per_address",
+    "code_guesses",
+    "rated_races_per_day",
+    "tables_per_player",
+    "streams_per_player",
+    "streams_per_address",
+    "watches_per_player",
+    "max_loop_lag",
+)
+
+
+def flags() -> list[click.Option]:
+    """One for each setting."""
+    return [
+        click.Option(
+            ["--" + setting.name.replace("_", "-")],
+            envvar="GRANDPRIX_" + setting.name.upper(),
+            default=str(default) if isinstance(default, Address) else default,
+            show_default=True,
+            is_flag=default is False,
+            multiple=default == (),
+            **setting.metadata,
+        )
+        for setting in fields(Settings)
+        for default in [setting.default]
+    ]

@@ -1,0 +1,80 @@
+"""Group commit: the appends of all tables that are ready share one transaction."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterable
+
+from grandprix_server import metrics
+from grandprix_server.concurrency import Batcher, settle
+from grandprix_server.errors import StoreUnavailable
+from grandprix_server.storage.appends import Spoiled, write_batch
+from grandprix_server.storage.database import Database
+from grandprix_server.storage.records import Append, Conflict
+
+_LARGEST_BATCH = 256
+_Waiting = tuple[Append, asyncio.Future[None]]
+
+
+class Committer:
+    def __init__(
+        self,
+        database: Database,
+        on_news: Callable[[Iterable[str]], None],
+        on_failure: Callable[[StoreUnavailable], None],
+    ) -> None:
+        self._database = database
+        self._on_news = on_news
+        self._on_failure = on_failure
+        self._batcher = Batcher(self._commit_all)
+
+    def append(self, append: Append) -> asyncio.Future[None]:
+        """Resolves once durable. After Conflict nothing was written; after other errors, maybe."""
+        committed = asyncio.get_running_loop().create_future()
+        self._batcher.add((append, committed))
+        return committed
+
+    async def finish(self) -> None:
+        await self._batcher.finish()
+
+    async def _commit_all(self, waiting: list[_Waiting]) -> None:
+        while waiting:
+            batch: dict[str, _Waiting] = {}
+            later = []
+            for entry in waiting:
+                if len(batch) == _LARGEST_BATCH or entry[0].table_id in batch:
+                    later.append(entry)
+                else:
+                    batch[entry[0].table_id] = entry
+            await self._commit(batch)
+            waiting = later
+
+    async def _commit(self, batch: dict[str, _Waiting]) -> None:
+        started = time.perf_counter()
+        while batch:
+            try:
+                written, players = await self._write([append for append, _ in batch.values()])
+            except Spoiled as spoiled:
+                settle(batch.pop(spoiled.table_id)[1], Conflict(spoiled.__cause__))
+                continue
+            except Exception as error:
+                await self._fail(batch, error)
+                return
+            for table_id, (_, committed) in batch.items():
+                settle(committed, None if table_id in written else Conflict("position taken"))
+            self._on_news(players)
+            metrics.COMMIT_SECONDS.observe(time.perf_counter() - started)
+            metrics.COMMIT_BATCH.observe(len(batch))
+            return
+
+    async def _write(self, appends: list[Append]) -> tuple[set[str], set[str]]:
+        return await self._database.write(lambda sql: write_batch(sql, appends))
+
+    async def _fail(self, batch: dict[str, _Waiting], error: Exception) -> None:
+        if isinstance(error, StoreUnavailable):
+            self._on_failure(error)
+        elif len(batch) > 1:  # one table's fault must not fail the others: find it
+            for table_id, entry in batch.items():
+                await self._commit({table_id: entry})
+            return
+        for _, committed in batch.values():
+            settle(committed, error)

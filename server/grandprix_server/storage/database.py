@@ -1,0 +1,41 @@
+"""What the store needs of a database. Statements are written in PostgreSQL's dialect."""
+
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from typing import Any, Protocol, TypeVar
+
+T = TypeVar("T")
+Row = Sequence[Any]
+
+
+class Sql(Protocol):
+    """Runs statements, and returns their rows. Raises StoreUnavailable if the database is down."""
+
+    async def run(self, statement: str, *arguments: Any) -> Sequence[Row]: ...
+
+    async def run_each(self, statement: str, arguments: Sequence[Row]) -> Sequence[Row]:
+        """Once for each row of arguments, in one round trip."""
+
+
+class Transaction(Sql, Protocol):
+    async def announce(self, ids: Iterable[str]) -> None:
+        """Tell the other nodes, at the commit, that these tables and players have news."""
+
+    async def lock_schema(self) -> list[str]:
+        """Keep other migrations out until the commit. Returns the names of the SQL tables."""
+
+
+class Database(Sql, Protocol):
+    """Its own `run` and `run_each` are for reading, and see only what is committed."""
+
+    name: str
+    """For messages; never with a password."""
+    shared: bool
+    """Whether other nodes may be serving from it."""
+
+    async def write(self, work: Callable[[Transaction], Awaitable[T]]) -> T:
+        """Run `work` in a transaction, durably. It may be run again after a deadlock."""
+
+    def listen(self, hear: Callable[[list[str]], None]) -> None:
+        """Receive what other nodes announce. Announcements can be lost."""
+
+    async def close(self) -> None: ...

@@ -1,0 +1,153 @@
+"""Players, their tokens and their ratings."""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from grandprix import v1 as pb
+from grandprix_server.storage.database import Database, Row, Sql, Transaction
+from grandprix_server.storage.pulse import ALIVE_SECONDS
+from grandprix_server.storage.records import Rating
+
+_UNUSED_TOKENS_KEPT = 16
+_ONLINE = "SELECT player_id FROM presence JOIN nodes USING (node_id) WHERE beat_at > $1"
+_SELECT = (
+    f"SELECT player_id, name, kind, EXISTS ({_ONLINE} AND player_id = players.player_id), "
+    "rating, rated_races FROM players"
+)
+
+
+class Credential(NamedTuple):
+    player_id: str
+    name: str
+    kind: pb.PlayerKind.ValueType
+    suspended: bool
+    in_use: bool
+
+
+def _player(row: Row) -> pb.Player:
+    player_id, name, kind, online, rating, rated_races = row
+    return pb.Player(
+        player_id=player_id,
+        name=name,
+        kind=kind,
+        online=bool(online),
+        rating=rating,
+        rated_races=rated_races,
+    )
+
+
+class PlayerRecords:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def add(self, name: str, kind: int, rating: Rating, token_hash: bytes) -> None:
+        async def insert(sql: Transaction) -> None:
+            await sql.run(
+                "INSERT INTO players VALUES ($1, $2, $3, $4, $5, $6, $7, FALSE, NULL)",
+                rating.player_id,
+                name,
+                kind,
+                *rating[1:],
+            )
+            await _insert_token(sql, token_hash, rating.player_id, in_use=True)
+
+        await self._database.write(insert)
+
+    async def _select(self, clauses: str, *arguments: object) -> list[pb.Player]:
+        alive_since = time.time() - ALIVE_SECONDS
+        rows = await self._database.run(f"{_SELECT} {clauses}", alive_since, *arguments)
+        return [_player(row) for row in rows]
+
+    async def get(self, player_id: str) -> pb.Player | None:
+        return next(iter(await self._select("WHERE player_id = $2", player_id)), None)
+
+    async def page(self, kind: int, online: bool, before: str, count: int) -> list[pb.Player]:
+        """Newest first. Kind 0 is both."""
+        clauses = f"WHERE player_id < $2 AND NOT suspended {f'AND kind = {kind:d}' if kind else ''}"
+        if online:
+            clauses += f" AND player_id IN ({_ONLINE})"
+        return await self._select(clauses + " ORDER BY player_id DESC LIMIT $3", before, count)
+
+    async def leaderboard(self, kind: int, below: tuple[float, str], count: int) -> list[pb.Player]:
+        return await self._select(
+            "WHERE kind = $2 AND rated_races > 0 AND NOT suspended "
+            "AND (rating, player_id) < ($3, $4) ORDER BY rating DESC, player_id DESC LIMIT $5",
+            kind,
+            *below,
+            count,
+        )
+
+    async def ratings(self, player_ids: Sequence[str]) -> list[Rating]:
+        """In the order asked."""
+        rows = await self._database.run_each(
+            "SELECT player_id, mu, sigma, rating, rated_races FROM players WHERE player_id = $1",
+            [(player_id,) for player_id in player_ids],
+        )
+        return [Rating(*row) for row in rows]
+
+    async def credential(self, token_hash: bytes) -> Credential | None:
+        rows = await self._database.run(
+            "SELECT player_id, name, kind, suspended, in_use "
+            "FROM tokens JOIN players USING (player_id) WHERE token_hash = $1",
+            token_hash,
+        )
+        return Credential(*rows[0]) if rows else None
+
+    async def issue_token(self, player_id: str, current: bytes, new: bytes) -> bool:
+        """False if the current token has been revoked, which a node may not have heard yet.
+
+        Earlier unused tokens stay valid: a delayed request mustn't void its own retry's answer.
+        """
+
+        async def issue(sql: Transaction) -> bool:
+            if not await _lock_if_valid(sql, player_id, current):
+                return False
+            await _insert_token(sql, new, player_id, in_use=False)
+            await sql.run(
+                "DELETE FROM tokens WHERE player_id = $1 AND NOT in_use AND token_hash NOT IN "
+                "(SELECT token_hash FROM tokens WHERE player_id = $1 AND NOT in_use "
+                "ORDER BY issued_at DESC LIMIT $2)",
+                player_id,
+                _UNUSED_TOKENS_KEPT,
+            )
+            return True
+
+        return await self._database.write(issue)
+
+    async def put_in_use(self, player_id: str, token_hash: bytes) -> bool:
+        """Make this the player's only token. False if another got there first."""
+
+        async def replace(sql: Transaction) -> bool:
+            if not await _lock_if_valid(sql, player_id, token_hash):
+                return False
+            if await sql.run(
+                "UPDATE tokens SET in_use = TRUE WHERE token_hash = $1 AND NOT in_use RETURNING 1",
+                token_hash,
+            ):
+                await _revoke_all_but(sql, player_id, token_hash)
+            return True
+
+        return await self._database.write(replace)
+
+    async def revoked_since(self, when: float) -> set[str]:
+        rows = await self._database.run("SELECT player_id FROM players WHERE revoked_at > $1", when)
+        return {row[0] for row in rows}
+
+
+async def _lock_if_valid(sql: Sql, player_id: str, token_hash: bytes) -> bool:
+    await sql.run("SELECT 1 FROM players WHERE player_id = $1 FOR UPDATE", player_id)
+    return bool(await sql.run("SELECT 1 FROM tokens WHERE token_hash = $1", token_hash))
+
+
+async def _insert_token(sql: Sql, token_hash: bytes, player_id: str, *, in_use: bool) -> None:
+    await sql.run(
+        "INSERT INTO tokens VALUES ($1, $2, $3, $4)", token_hash, player_id, time.time(), in_use
+    )
+
+
+async def _revoke_all_but(sql: Sql, player_id: str, token_hash: bytes) -> None:
+    await sql.run("UPDATE players SET revoked_at = $2 WHERE player_id = $1", player_id, time.time())
+    await sql.run(
+        "DELETE FROM tokens WHERE player_id = $1 AND token_hash <> $2", player_id, token_hash
+    )

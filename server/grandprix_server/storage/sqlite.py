@@ -1,0 +1,194 @@
+"""SQLite: one file, one server.
+
+Statements run on the event loop, where they take microseconds; in a thread, each would queue for
+the GIL. Only the commit, which waits for the disk, runs in a thread.
+"""
+
+import asyncio
+import functools
+import json
+import re
+import sqlite3
+import time
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from typing import Any, NoReturn
+
+from grandprix_server.errors import OperatorError, StoreUnavailable
+from grandprix_server.storage.database import Row, T, Transaction
+
+_OLDEST_VERSION = (3, 35)  # for RETURNING
+_BUSY_SECONDS = 5
+_CHECK_SECONDS = 0.1
+_UNAVAILABLE = {
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_NOMEM,
+    sqlite3.SQLITE_READONLY,
+}
+_DIALECT = (
+    (r"= ANY\((\$\d+)\)", r"IN (SELECT value FROM json_each(\1))"),
+    (r"\$(\d+)", r"?\1"),
+    (r' FOR UPDATE| COLLATE "C"', ""),
+    (r"BYTEA", "BLOB"),
+    (r"/\* (WITHOUT ROWID) \*/", r"\1"),
+)
+
+
+@functools.cache
+def _translate(statement: str) -> str:
+    for pattern, replacement in _DIALECT:
+        statement = re.sub(pattern, replacement, statement)
+    return statement
+
+
+def _code(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _reraise(error: sqlite3.Error) -> NoReturn:
+    if _code(error) in _UNAVAILABLE:
+        raise StoreUnavailable(str(error)) from error
+    raise error
+
+
+class _Connection:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.raw = connection
+
+    async def run(self, statement: str, *arguments: Any) -> Sequence[Row]:
+        values = [json.dumps(value) if type(value) is list else value for value in arguments]
+        return await self.run_each(statement, [values])
+
+    async def run_each(self, statement: str, arguments: Sequence[Row]) -> Sequence[Row]:
+        statement, cursor = _translate(statement), self.raw.cursor()
+        try:
+            return [row for values in arguments for row in cursor.execute(statement, values)]
+        except sqlite3.Error as error:
+            _reraise(error)
+
+    async def announce(self, ids: Iterable[str]) -> None:
+        """There is no other node."""
+
+    async def lock_schema(self) -> list[str]:
+        rows = await self.run("SELECT name FROM sqlite_master WHERE type = 'table'")
+        return [name for (name,) in rows]
+
+
+class SqliteDatabase:
+    shared = False
+
+    def __init__(self, name: str, *, exclusive: bool) -> None:
+        """`exclusive` keeps other servers out. The operator's commands do without."""
+        if sqlite3.sqlite_version_info < _OLDEST_VERSION:
+            raise OperatorError(f"SQLite {sqlite3.sqlite_version} is too old: 3.35 is needed")
+        self.name = name
+        self._turn = asyncio.Lock()
+        self._disk = ThreadPoolExecutor(1, "commit")
+        try:
+            with ExitStack() as self._open:
+                self._connect(Path(name).resolve(), exclusive)
+                self._open = self._open.pop_all()
+        except OSError as error:
+            raise OperatorError(f"cannot open the database {name}: {error.strerror}") from error
+        except sqlite3.Error as error:
+            if _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise self._corrupt(str(error)) from error
+            raise OperatorError(f"cannot open the database {name}: {error}") from error
+
+    def _connect(self, path: Path, exclusive: bool) -> None:
+        def connect(file: Path, wait: float) -> sqlite3.Connection:
+            connection = sqlite3.connect(file, wait, isolation_level=None, check_same_thread=False)
+            return self._open.enter_context(closing(connection))
+
+        if not path.exists():
+            path.touch(mode=0o600)  # it holds the secrets of races under way
+        writer = connect(path, _BUSY_SECONDS)
+        if exclusive:
+            self._keep_others_out(connect(path.with_name(path.name + "-lock"), 0))
+        self._check(writer)
+        writer.execute("PRAGMA journal_mode = WAL")
+        writer.execute("PRAGMA synchronous = FULL")
+        writer.execute("PRAGMA fullfsync = ON")  # on macOS, a plain fsync stops short of the disk
+        writer.execute("PRAGMA busy_timeout = 0")  # _begin waits without blocking the loop
+        self._writer, self._reader = _Connection(writer), _Connection(connect(path, 1))
+
+    def _keep_others_out(self, lock_file: sqlite3.Connection) -> None:
+        """SQLite's own lock is portable, and the system frees it however the process ends."""
+        try:
+            lock_file.execute("PRAGMA journal_mode = OFF")
+            lock_file.execute("BEGIN EXCLUSIVE")
+        except sqlite3.Error as error:
+            if _code(error) != sqlite3.SQLITE_BUSY:
+                raise
+            raise OperatorError(f"the database {self.name} is in use by another server") from error
+
+    def _check(self, connection: sqlite3.Connection) -> None:
+        """Look for damage, for a moment only: start-up mustn't grow with the file."""
+        enough = time.monotonic() + _CHECK_SECONDS
+        connection.set_progress_handler(lambda: time.monotonic() > enough, 1000)
+        try:
+            if (verdict := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+                raise self._corrupt(verdict.splitlines()[-1])
+        except sqlite3.Error as error:
+            if _code(error) != sqlite3.SQLITE_INTERRUPT:
+                raise
+        connection.set_progress_handler(None, 0)
+
+    def _corrupt(self, detail: str) -> OperatorError:
+        return OperatorError(f"the database {self.name} is corrupt ({detail}): restore a backup")
+
+    async def run(self, statement: str, *arguments: Any) -> Sequence[Row]:
+        await asyncio.sleep(0)  # so that a loop of reads lets others run
+        return await self._reader.run(statement, *arguments)
+
+    async def run_each(self, statement: str, arguments: Sequence[Row]) -> Sequence[Row]:
+        await asyncio.sleep(0)
+        return await self._reader.run_each(statement, arguments)
+
+    async def write(self, work: Callable[[Transaction], Awaitable[T]]) -> T:
+        connection = self._writer.raw
+        async with self._turn:
+            try:
+                await self._begin()
+                result = await work(self._writer)
+                await self._commit()
+                return result
+            except sqlite3.Error as error:
+                _reraise(error)
+            finally:
+                if connection.in_transaction:
+                    with suppress(sqlite3.Error):
+                        connection.rollback()
+
+    async def _begin(self) -> None:
+        """An operator's command may be writing."""
+        give_up = time.monotonic() + _BUSY_SECONDS
+        while not self._writer.raw.in_transaction:
+            try:
+                self._writer.raw.execute("BEGIN IMMEDIATE")
+            except sqlite3.Error as error:
+                if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > give_up:
+                    raise
+                await asyncio.sleep(0.002)
+
+    async def _commit(self) -> None:
+        commit = self._disk.submit(self._writer.raw.commit)
+        try:
+            await asyncio.wrap_future(commit)
+        except asyncio.CancelledError:
+            if not commit.cancel():
+                commit.exception()  # the thread has the connection: wait for it
+            raise
+
+    def listen(self, hear: Callable[[list[str]], None]) -> None:
+        """There is no other node."""
+
+    async def close(self) -> None:
+        async with self._turn:
+            self._disk.shutdown()
+            self._open.close()

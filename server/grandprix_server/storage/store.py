@@ -1,0 +1,71 @@
+"""The store, in one piece."""
+
+from collections.abc import Callable, Iterable
+
+from grandprix_server.clock import Clock
+from grandprix_server.errors import OperatorError, StoreUnavailable
+from grandprix_server.storage import schema
+from grandprix_server.storage.committer import Committer
+from grandprix_server.storage.database import Database
+from grandprix_server.storage.listings import Listings
+from grandprix_server.storage.players import PlayerRecords
+from grandprix_server.storage.pulse import Pulse
+from grandprix_server.storage.sqlite import SqliteDatabase
+from grandprix_server.storage.tables import TableRecords
+
+
+class Store:
+    def __init__(self, database: Database, page_key: bytes, clock: Clock) -> None:
+        self.database = database
+        self.page_key = page_key
+        self.players = PlayerRecords(database)
+        self.tables = TableRecords(database)
+        self.listings = Listings(database)
+        self.pulse = Pulse(database, clock)
+        self._listeners: list[Callable[[Iterable[str]], None]] = []
+        self._committer = Committer(database, self._tell, self.pulse.fail)
+        self.append = self._committer.append
+
+    @classmethod
+    async def open(cls, location: str, clock: Clock, *, serving: bool) -> "Store":
+        """Open a path or a URL, and migrate it. Raises OperatorError."""
+        database = await open_database(location, serving=serving)
+        try:
+            store = cls(database, await schema.migrate(database), clock)
+        except Exception as error:
+            await database.close()
+            if isinstance(error, OperatorError):
+                raise
+            cause = error.cause if isinstance(error, StoreUnavailable) else error
+            raise OperatorError(f"cannot write to the database {database.name}: {cause}") from error
+        if serving:
+            database.listen(store._tell)
+        return store
+
+    def subscribe(self, listener: Callable[[Iterable[str]], None]) -> None:
+        """Hear the ids of tables that other nodes changed, and of players whose tables changed."""
+        self._listeners.append(listener)
+
+    def _tell(self, ids: Iterable[str]) -> None:
+        if ids:
+            for listener in self._listeners:
+                listener(ids)
+
+    async def close(self) -> None:
+        await self._committer.finish()
+        await self.pulse.finish()
+        await self.database.close()
+
+
+async def open_database(location: str, *, serving: bool) -> Database:
+    if "://" not in location:
+        return SqliteDatabase(location, exclusive=serving)
+    if not location.startswith(("postgresql://", "postgres://")):
+        raise OperatorError("the database must be a file's path or a postgresql:// URL")
+    try:
+        from grandprix_server.storage.postgres import PostgresDatabase
+    except ImportError:
+        raise OperatorError("PostgreSQL needs grandprix-service's `postgres` extra") from None
+    database = PostgresDatabase(location, patience=5 if serving else None)
+    await database.open()
+    return database

@@ -1,0 +1,99 @@
+"""Reading tables and their logs, and the records kept beside them."""
+
+from collections.abc import Mapping, Sequence
+
+from grandprix_server.storage.appends import insert_request
+from grandprix_server.storage.database import Database, Row
+from grandprix_server.storage.records import Request, Setup
+
+
+class TableRecords:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def setup(self, table_id: str) -> Setup | None:
+        for secret, creator_id, invitees, *rest in await self._database.run(
+            "SELECT secret, creator_id, invitees, invite_code, rematch, pool "
+            "FROM tables WHERE table_id = $1",
+            table_id,
+        ):
+            return Setup(table_id, secret, creator_id, tuple(invitees.split(",")), *rest)
+        return None
+
+    async def rows_from(self, positions: Mapping[str, int]) -> Sequence[Row]:
+        """(table_id, position, events), for each table from that position on, in order."""
+        return await self._database.run_each(
+            "SELECT table_id, position, events FROM log "
+            "WHERE table_id = $1 AND position >= $2 ORDER BY position",
+            list(positions.items()),
+        )
+
+    async def heads(self, table_ids: list[str]) -> dict[str, int]:
+        """The last position of each that is still open."""
+        rows = await self._database.run(
+            "SELECT table_id, position FROM open_tables WHERE table_id = ANY($1)", table_ids
+        )
+        return {row[0]: row[1] for row in rows}
+
+    async def due_before(self, when: float) -> dict[str, int]:
+        """The last position of each table with something due, the most overdue first."""
+        rows = await self._database.run(
+            "SELECT table_id, position FROM open_tables WHERE due_at < $1 ORDER BY due_at", when
+        )
+        return {row[0]: row[1] for row in rows}
+
+    async def with_code(self, invite_code: str) -> str | None:
+        rows = await self._database.run(
+            "SELECT table_id FROM tables WHERE invite_code = $1 ORDER BY rematch DESC LIMIT 1",
+            invite_code,
+        )
+        return rows[0][0] if rows else None
+
+    async def rated_races_since(self, lineup: str, when: float) -> int:
+        [(count,)] = await self._database.run(
+            "SELECT count(*) FROM tables WHERE lineup = $1 AND started_at > $2", lineup, when
+        )
+        return int(count)
+
+    async def waiting_in_pool(self, pool: str) -> str | None:
+        rows = await self._database.run(
+            "SELECT table_id FROM tables WHERE pool = $1 AND phase = 1", pool
+        )
+        return rows[0][0] if rows else None
+
+    async def match_seats(self, table_id: str | None = None) -> Sequence[Row]:
+        """(table_id, player_id, watched_at) of those waiting for a match, at one table or all."""
+        select = "SELECT table_id, player_id, watched_at FROM match_seats"
+        if table_id is None:
+            return await self._database.run(select)
+        return await self._database.run(select + " WHERE table_id = $1", table_id)
+
+    async def mark_watched(self, match_seats: list[tuple[str, str, float]]) -> None:
+        await self._database.write(
+            lambda sql: sql.run_each(
+                "UPDATE match_seats SET watched_at = $3 "
+                "WHERE table_id = $1 AND player_id = $2 AND watched_at < $3",
+                sorted(match_seats),
+            )
+        )
+
+    async def find_request(self, request: Request) -> tuple[bytes, str] | None:
+        """The content and the table of an earlier request with this key."""
+        rows = await self._database.run(
+            "SELECT content, table_id FROM requests WHERE request_key = $1", request.key
+        )
+        return (rows[0][0], rows[0][1]) if rows else None
+
+    async def keep_request(self, request: Request, table_id: str, now: float) -> None:
+        """For a request that appended nothing: a repeat mustn't act on a later state."""
+        await self._database.write(lambda sql: insert_request(sql, request, table_id, now))
+
+    async def forget_requests_before(self, when: float) -> None:
+        while await self._database.write(
+            lambda sql: sql.run(
+                "DELETE FROM requests WHERE request_key IN "
+                "(SELECT request_key FROM requests WHERE made_at < $1 LIMIT 200) RETURNING 1",
+                when,
+            )
+        ):
+            pass

@@ -1,0 +1,57 @@
+"""One viewer's cursor into a table's log. Nothing queues, so a stalled reader costs nothing."""
+
+from collections.abc import Callable
+
+from grandprix import v1 as pb
+from grandprix_server.clock import Clock, set_time
+from grandprix_server.tables.live import LiveTable
+
+
+class Feed:
+    __slots__ = ("_clock", "_deadline_shown", "_on_news", "_player_id", "cursor", "live")
+
+    def __init__(
+        self,
+        live: LiveTable,
+        player_id: str | None,
+        after_seq: int,
+        clock: Clock,
+        on_news: Callable[["Feed"], None],
+    ) -> None:
+        self.live = live
+        self.cursor = after_seq
+        self._player_id = player_id
+        self._clock = clock
+        self._on_news = on_news
+        self._deadline_shown: float | None = None  # None until the first update
+        live.watchers[self._wake] = player_id
+
+    def _wake(self) -> None:
+        self._on_news(self)
+
+    def close(self) -> None:
+        live = self.live
+        del live.watchers[self._wake]
+        live.used_at = self._clock.now()
+        if self._player_id and live.table.lobby.seat_of(self._player_id) is not None:
+            live.watched_at[self._player_id] = live.used_at
+
+    @property
+    def ended(self) -> bool:
+        """The table's last event has been taken."""
+        return self.live.table.lobby.closed and self.cursor == self.live.table.seq
+
+    def take(self) -> bytes | None:
+        """The next Update, serialised: the first at once, then only when something has changed."""
+        live = self.live
+        deadline = live.deadline if live.table.decision else 0
+        if self.cursor == live.table.seq and self._deadline_shown == deadline:
+            return None
+        update = live.update(self.cursor, self._player_id, self._clock.now())
+        self.cursor, self._deadline_shown = live.table.seq, deadline
+        return update
+
+    def heartbeat(self) -> bytes:
+        update = pb.Update(table_id=self.live.table_id, seq=self.cursor)
+        set_time(update.server_time, self._clock.now())
+        return update.SerializeToString()

@@ -1,0 +1,124 @@
+"""The slow-moving half of a table: its options, who sits where, and its phase."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from grandprix import v1 as pb
+from grandprix_server.clock import seconds_of
+from grandprix_server.storage.records import Setup
+
+WAITING_SECONDS = 30 * 60
+REMATCH_SECONDS = 5 * 60
+
+
+class Occupant(NamedTuple):
+    """A player, or with a level and no id a built-in bot."""
+
+    player_id: str
+    name: str
+    kind: pb.PlayerKind.ValueType
+    bot_level: pb.BotLevel.ValueType = pb.BOT_LEVEL_UNSPECIFIED
+
+
+class Timers(NamedTuple):
+    """The options' durations in seconds. A move timer of 0 is none."""
+
+    move: float
+    counter: float
+    bot_delay: float
+
+
+@dataclass(frozen=True, slots=True)
+class Lobby:
+    setup: Setup
+    options: pb.TableOptions
+    timers: Timers
+    occupants: tuple[Occupant | None, ...]
+    reserved: tuple[str, ...]
+    created_at: float
+    closes_at: float | None
+    phase: pb.Phase.ValueType = pb.PHASE_WAITING
+    seat_changes: int = 0
+    left: frozenset[str] = frozenset()
+    """Who has given up a seat or declined an invitation."""
+    started_at: float | None = None
+    started_rated: bool = False
+    result: pb.Result | None = None
+    rematch_accepted: frozenset[int] = frozenset()
+    rematch_table_id: str = ""
+    closed_at: float | None = None
+
+    @classmethod
+    def create(cls, setup: Setup, options: pb.TableOptions, now: float) -> "Lobby":
+        durations = (options.move_timer, options.counter_timer, options.bot_delay)
+        timers, nobody = Timers(*map(seconds_of, durations)), (None,) * options.seats
+        return cls(setup, options, timers, nobody, setup.invitees, now, now + WAITING_SECONDS)
+
+    @property
+    def closed(self) -> bool:
+        return self.closed_at is not None
+
+    @property
+    def player_ids(self) -> list[str]:
+        """Of the players seated, in seat order."""
+        return [each.player_id for each in self.occupants if each and each.player_id]
+
+    def seat_of(self, player_id: str | None) -> int | None:
+        if player_id:
+            for seat, occupant in enumerate(self.occupants):
+                if occupant and occupant.player_id == player_id:
+                    return seat
+        return None
+
+    def includes(self, player_id: str | None) -> bool:
+        """As its creator, or in a seat."""
+        return player_id == self.setup.creator_id or self.seat_of(player_id) is not None
+
+    def is_visible_to(self, player_id: str | None) -> bool:
+        """Without the invite code."""
+        invited = player_id in self.setup.invitees
+        return not self.options.unlisted or invited or self.includes(player_id)
+
+    def wants_rematch(self, seat: int) -> bool:
+        occupant = self.occupants[seat]
+        is_bot = bool(occupant and occupant.bot_level)
+        return seat in self.rematch_accepted or (is_bot and self.phase == pb.PHASE_FINISHED)
+
+    def after(self, event: pb.Event) -> "Lobby":
+        """Events of the race itself leave it as it is."""
+        now = seconds_of(event.time)
+        match event.WhichOneof("kind"):
+            case "seat_taken":
+                taken = event.seat_taken
+                occupant = Occupant(taken.player_id, taken.name, taken.kind, taken.bot_level)
+                return self._with_seat(taken.seat, occupant)
+            case "seat_left":
+                seat = event.seat_left.seat
+                leaver = self.occupants[seat]
+                left = self.left | {leaver.player_id if leaver else self.reserved[seat]}
+                return replace(self._with_seat(seat, None), left=left)
+            case "race_started":
+                rated = event.race_started.rated
+                return replace(
+                    self, phase=pb.PHASE_RACING, started_at=now, started_rated=rated, closes_at=None
+                )
+            case "race_finished":
+                result, closes_at = event.race_finished.result, now + REMATCH_SECONDS
+                return replace(self, phase=pb.PHASE_FINISHED, result=result, closes_at=closes_at)
+            case "rematch_accepted":
+                accepted = self.rematch_accepted | {event.rematch_accepted.seat}
+                return replace(self, rematch_accepted=accepted)
+            case "rematch_started":
+                return replace(self, rematch_table_id=event.rematch_started.table_id)
+            case "table_closed":
+                phase = pb.PHASE_FINISHED if self.result else pb.PHASE_CANCELLED
+                return replace(self, phase=phase, closed_at=now, closes_at=None)
+        return self
+
+    def _with_seat(self, seat: int, occupant: Occupant | None) -> "Lobby":
+        return replace(
+            self,
+            occupants=(*self.occupants[:seat], occupant, *self.occupants[seat + 1 :]),
+            reserved=(*self.reserved[:seat], "", *self.reserved[seat + 1 :]),
+            seat_changes=self.seat_changes + 1,
+        )

@@ -1,0 +1,143 @@
+"""The commands before the start: creating a table, and taking and leaving its seats."""
+
+import secrets
+from collections.abc import Sequence
+
+from grandprix import v1 as pb
+from grandprix_engine import shuffle
+from grandprix_server import ids
+from grandprix_server.errors import CallError, LimitExceeded, TableNotFound
+from grandprix_server.storage.records import Setup
+from grandprix_server.tables.change import Change
+from grandprix_server.tables.lobby import Lobby, Occupant
+
+SEAT_CHANGES = 200
+"""So that a table's whole log always fits one update."""
+
+
+def built_in_bot(level: pb.BotLevel.ValueType) -> Occupant:
+    name = pb.BotLevel.Name(level).removeprefix("BOT_LEVEL_").capitalize()
+    return Occupant("", name, pb.PLAYER_KIND_BOT, level)
+
+
+def new_setup(
+    options: pb.TableOptions,
+    creator_id: str,
+    invitees: Sequence[str] = (),
+    pool: str | None = None,
+) -> Setup:
+    """`invitees` has an entry for each seat up to the last reserved one."""
+    secret = shuffle.secret_of(options.seed or secrets.token_bytes(shuffle.SECRET_BYTES))
+    reserved = (*invitees, *[""] * (options.seats - len(invitees)))
+    return Setup(ids.new_id("t"), secret, creator_id, reserved, ids.new_invite_code(), 0, pool)
+
+
+def create(
+    setup: Setup,
+    options: pb.TableOptions,
+    occupants: Sequence[Occupant | None],
+    now: float,
+    idle_limit: float,
+) -> Change:
+    created = pb.TableCreated(options=options, commitment=shuffle.commitment_to(setup.secret))
+    change = Change.creating(setup, created, now, idle_limit)
+    for seat, occupant in enumerate(occupants):
+        if occupant:
+            _sit(change, seat, occupant)
+    return change
+
+
+def join(change: Change, player: Occupant) -> None:
+    lobby = change.table.lobby
+    if lobby.seat_of(player.player_id) is not None:
+        return
+    if lobby.phase == pb.PHASE_CANCELLED:
+        raise wrong_phase(lobby, "a waiting table can be joined")
+    check_admitted(lobby.options, player.kind, "you")
+    if player.player_id in lobby.reserved:
+        seat = lobby.reserved.index(player.player_id)
+    else:
+        seat = _open_seats(lobby)[0]
+    _sit(change, seat, player)
+
+
+def add_bot(change: Change, player_id: str, level: pb.BotLevel.ValueType) -> None:
+    lobby = change.table.lobby
+    check_creator(lobby, player_id)
+    if lobby.phase != pb.PHASE_WAITING:
+        raise wrong_phase(lobby, "a waiting table takes a bot")
+    _sit(change, _open_seats(lobby)[-1], built_in_bot(level))
+
+
+def leave(change: Change, player_id: str) -> None:
+    lobby = change.table.lobby
+    if player_id in lobby.reserved:
+        seat = lobby.reserved.index(player_id)
+    elif player_id in lobby.left and lobby.seat_of(player_id) is None:
+        return
+    else:
+        seat = seat_of(lobby, player_id)
+    if lobby.phase != pb.PHASE_WAITING:
+        raise wrong_phase(lobby, "a waiting table can be left; a race is left with Resign")
+    _vacate(change, seat, pb.CLOSE_REASON_CANCELLED)
+
+
+def lapse(change: Change, player_id: str) -> None:
+    """Free a matchmaking seat that nobody watches."""
+    seat = change.table.lobby.seat_of(player_id)
+    if seat is not None and change.table.lobby.phase == pb.PHASE_WAITING:
+        _vacate(change, seat, pb.CLOSE_REASON_EXPIRED)
+
+
+def _sit(change: Change, seat: int, occupant: Occupant) -> None:
+    if change.table.lobby.seat_changes >= SEAT_CHANGES:
+        raise LimitExceeded("seat-changes", f"{SEAT_CHANGES} at one table; make a new table")
+    change.record(pb.Event(seat_taken=pb.SeatTaken(seat=seat, **occupant._asdict())))
+
+
+def _vacate(change: Change, seat: int, reason_to_close: pb.CloseReason.ValueType) -> None:
+    change.record(pb.Event(seat_left=pb.SeatLeft(seat=seat)))
+    lobby = change.table.lobby
+    # A pool has one waiting table, so one that is empty or can never fill must make way.
+    worn_out = lobby.seat_changes + lobby.options.seats > SEAT_CHANGES
+    if lobby.setup.pool and (worn_out or not lobby.player_ids):
+        change.record(pb.Event(table_closed=pb.TableClosed(reason=reason_to_close)))
+
+
+def _open_seats(lobby: Lobby) -> list[int]:
+    seats = range(lobby.options.seats)
+    if found := [seat for seat in seats if not lobby.occupants[seat] and not lobby.reserved[seat]]:
+        return found
+    raise CallError(pb.ERROR_REASON_TABLE_FULL, "every seat is taken or reserved")
+
+
+def seat_of(lobby: Lobby, player_id: str) -> int:
+    seat = lobby.seat_of(player_id)
+    if seat is None:
+        _check_visible(lobby, player_id)
+        raise CallError(pb.ERROR_REASON_NOT_SEATED, "you have no seat at this table")
+    return seat
+
+
+def check_creator(lobby: Lobby, player_id: str) -> None:
+    if player_id != lobby.setup.creator_id:
+        _check_visible(lobby, player_id)
+        raise CallError(pb.ERROR_REASON_NOT_CREATOR, "only the table's creator may do this")
+
+
+def check_admitted(options: pb.TableOptions, kind: pb.PlayerKind.ValueType, who: str) -> None:
+    if options.admit not in (pb.PLAYER_KIND_UNSPECIFIED, kind):
+        admitted = "humans" if options.admit == pb.PLAYER_KIND_HUMAN else "bots"
+        message = f"options.admit lets only {admitted} sit here, which excludes {who}"
+        raise CallError(pb.ERROR_REASON_NOT_ADMITTED, message)
+
+
+def _check_visible(lobby: Lobby, player_id: str) -> None:
+    if not lobby.is_visible_to(player_id):
+        raise TableNotFound
+
+
+def wrong_phase(lobby: Lobby, allowed: str) -> CallError:
+    phase = pb.Phase.Name(lobby.phase).removeprefix("PHASE_").lower()
+    state = f"{phase} and closed" if lobby.closed and lobby.result else phase
+    return CallError(pb.ERROR_REASON_WRONG_PHASE, f"the table is {state}: only {allowed}")

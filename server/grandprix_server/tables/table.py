@@ -1,0 +1,69 @@
+"""A table at one moment: an immutable value, folded from its events."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from grandprix import v1 as pb
+from grandprix import wire
+from grandprix_engine import Decision, Race
+from grandprix_server.clock import seconds_of
+from grandprix_server.storage.records import Setup
+from grandprix_server.tables.lobby import Lobby, Occupant
+
+GRACE_SECONDS = 10
+
+
+class Table(NamedTuple):
+    lobby: Lobby
+    seq: int = 0
+    race: Race | None = None
+    asked_at: float = 0
+    """When the latest decision opened."""
+    first_deadline: float = 0
+    """Its deadline before any outage."""
+
+    @classmethod
+    def before(cls, setup: Setup, created: pb.Event) -> "Table":
+        """The table that its first event applies to."""
+        return cls(Lobby.create(setup, created.table_created.options, seconds_of(created.time)))
+
+    def after(self, events: Iterable[pb.Event]) -> "Table":
+        lobby, seq, race, asked_at, deadline = self
+        race_events = []
+        for event in events:
+            lobby, seq = lobby.after(event), event.seq
+            if race_event := wire.event_from_wire(event):
+                race_events.append(race_event)
+            if event.HasField("decision_opened"):
+                asked_at = seconds_of(event.time)
+                deadline = seconds_of(event.decision_opened.deadline)
+        if race and race_events:
+            race = race.after(race_events)
+        elif race_events:
+            options = wire.options_from_wire(lobby.options)
+            race = Race.from_events(lobby.setup.secret, options, race_events)
+        return Table(lobby, seq, race, asked_at, deadline)
+
+    @property
+    def decision(self) -> Decision | None:
+        """None unless racing: a cancelled race keeps its cards but asks nothing."""
+        return self.race.decision if self.race and self.lobby.phase == pb.PHASE_RACING else None
+
+    @property
+    def bot_to_move(self) -> Occupant | None:
+        decision = self.decision
+        occupant = self.lobby.occupants[decision.seat] if decision else None
+        return occupant if occupant and occupant.bot_level else None
+
+    def deadline(self, recovered_at: float) -> float:
+        """After an outage, the open decision gets 10 s or its whole timer, whichever is less."""
+        grace = min(GRACE_SECONDS, self.first_deadline - self.asked_at)
+        return max(self.first_deadline, recovered_at + grace)
+
+    def due_at(self, recovered_at: float) -> float | None:
+        """When the server must next act by itself. None once closed."""
+        if self.lobby.phase != pb.PHASE_RACING:
+            return self.lobby.closes_at
+        if self.bot_to_move:
+            return self.asked_at + self.lobby.timers.bot_delay
+        return self.deadline(recovered_at)

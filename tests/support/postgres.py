@@ -1,0 +1,77 @@
+"""A throwaway PostgreSQL on loopback."""
+
+import itertools
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+PASSWORD = "hunter2-swordfish"
+
+
+def programs():
+    """The folder of the server's programs, or None. Debian keeps them off the PATH."""
+    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    initdb = debian[-1] if debian else shutil.which("initdb")
+    return Path(initdb).resolve().parent if initdb else None
+
+
+class Postgres:
+    def __init__(self):
+        # It refuses to run as root, and pytest's folders are closed to other users.
+        self._user = "nobody" if os.geteuid() == 0 else None
+        self._folder = Path(tempfile.mkdtemp(prefix="grandprix-postgres-"))
+        self._names = itertools.count()
+        if self._user:
+            shutil.chown(self._folder, self._user)
+        (self._folder / "password").write_text(PASSWORD)
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        options = ["-U", "grandprix", "--pwfile=password", "-A", "password", "-E", "UTF8", "-N"]
+        self._run("initdb", "-D", "data", "--no-locale", *options)
+
+    def _run(self, program, *arguments, check=True):
+        command = [programs() / program, *arguments]
+        options = {"cwd": self._folder, "user": self._user, "capture_output": True, "text": True}
+        return subprocess.run(command, check=check, **options)
+
+    def start(self):
+        settings = ["-c", "listen_addresses=127.0.0.1", "-c", "unix_socket_directories="]
+        command = [programs() / "postgres", "-D", "data", "-p", str(self.port), *settings]
+        with (self._folder / "log").open("ab") as log:
+            self.process = subprocess.Popen(
+                command, cwd=self._folder, user=self._user, stdout=log, stderr=log
+            )
+        give_up = time.monotonic() + 60
+        while self._run("pg_isready", "-d", self.url(), check=False).returncode:
+            if self.process.poll() is not None or time.monotonic() > give_up:
+                raise RuntimeError((self._folder / "log").read_text())
+            time.sleep(0.05)
+        return self
+
+    def crash(self):
+        """Stop without a checkpoint, so that the next start recovers from the WAL."""
+        self.process.send_signal(signal.SIGQUIT)
+        self.process.wait(60)
+
+    def url(self, name="postgres"):
+        return f"postgresql://grandprix:{PASSWORD}@127.0.0.1:{self.port}/{name}"
+
+    def sql(self, statement, url=None):
+        return self._run("psql", "-XAtc", statement, url or self.url()).stdout.strip()
+
+    def new_database(self):
+        name = f"grandprix{next(self._names)}"
+        self.sql(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.crash()
+        shutil.rmtree(self._folder)
