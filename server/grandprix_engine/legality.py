@@ -2,9 +2,10 @@
 
 import operator
 from collections.abc import Callable
+from functools import cache
 from typing import TypeVar
 
-from grandprix_engine.car import Car
+from grandprix_engine.car import Car, CarStatus
 from grandprix_engine.cards import ATTACKS, KM, PROTECTION_FOR, REMEDIES, Card
 from grandprix_engine.moves import Action, Decision, Move
 from grandprix_engine.options import SEATS
@@ -21,6 +22,7 @@ KM_200_PER_CAR = 2
 _PLAYS = {card: Move.play(card) for card in Card}
 _DISCARDS = {card: Move.discard(card) for card in Card}
 _ATTACKS = {card: [Move.play(card, seat) for seat in range(max(SEATS))] for card in ATTACKS}
+_TURN_ACTIONS, _COUNTER_ACTIONS = (Action.PLAY, Action.DISCARD), (Action.COUNTER, Action.ACCEPT)
 
 
 def legal_moves(state: State, decision: Decision) -> tuple[Move, ...]:
@@ -30,7 +32,8 @@ def legal_moves(state: State, decision: Decision) -> tuple[Move, ...]:
         protection = PROTECTION_FOR[decision.attack]
         return (Move.counter(protection), Move.accept()) if protection in hand else (Move.accept(),)
 
-    car, distance = state.seats[decision.seat].car, state.options.distance_km
+    km, status, slowed, _, km200_played = state.seats[decision.seat].car
+    own_plays = _own_plays(status, slowed, km200_played, state.options.distance_km - km)
     plays, discards = [], []
     for card in dict.fromkeys(hand):
         discards.append(_DISCARDS[card])
@@ -38,9 +41,15 @@ def legal_moves(state: State, decision: Decision) -> tuple[Move, ...]:
             for target, victim in enumerate(state.seats):
                 if target != decision.seat and not _refuse_attack(card, victim):
                     plays.append(_ATTACKS[card][target])
-        elif not _refuse_own_card(card, car, distance):
+        elif card in own_plays:
             plays.append(_PLAYS[card])
     return (*plays, *discards)
+
+
+@cache  # there are under 1,500 such cars
+def _own_plays(status: CarStatus, slowed: bool, km200_played: int, to_go: int) -> frozenset[Card]:
+    car = Car(status=status, slowed=slowed, km200_played=km200_played)
+    return frozenset(card for card in Card if not _refuse_own_card(card, car, to_go))
 
 
 def well_formed(move: object) -> Move:
@@ -67,10 +76,9 @@ def _number_as(kind: Callable[[int], _T], number: int, refusal: Refusal) -> _T:
 def refuse(state: State, decision: Decision, move: Move) -> Refusal | None:
     """Why the move doesn't answer the decision, or None if it does."""
     action, card, target = move
-    allowed = (Action.COUNTER, Action.ACCEPT) if decision.attack else (Action.PLAY, Action.DISCARD)
-    if action not in allowed:
+    if action not in (_COUNTER_ACTIONS if decision.attack else _TURN_ACTIONS):
         return Refusal.WRONG_ACTION
-    if (target is not None) != (action is Action.PLAY and card in ATTACKS):
+    if (target is not None) != (card in ATTACKS and action is Action.PLAY):
         return Refusal.INVALID_TARGET
     if action is Action.ACCEPT:
         return None if card is None else Refusal.WRONG_ACTION

@@ -1,5 +1,7 @@
 """The course of a race: what follows from a deal, a legal move, a timeout or a retirement."""
 
+from functools import lru_cache
+
 from grandprix_engine import events
 from grandprix_engine.cards import PROTECTION_FOR, PROTECTIONS, Card
 from grandprix_engine.moves import Action, Decision, DecisionKind, Move
@@ -11,6 +13,18 @@ from grandprix_engine.state import State
 CARDS_DEALT = 6
 FULL_HAND = 7
 TIMEOUTS_TO_RETIRE = 3
+
+# The same few events come up in every race, and finding one is quicker than making it.
+_drawn = lru_cache(1024)(events.CardsDrawn)
+_played = lru_cache(512, typed=True)(events.CardPlayed)
+_discarded = lru_cache(512, typed=True)(events.CardDiscarded)
+
+
+@lru_cache(4096)
+def _opened(
+    number: int, seat: int, kind: DecisionKind, attack: Card | None, attacker: int | None
+) -> events.DecisionOpened:
+    return events.DecisionOpened(Decision(number, seat, kind, attack, attacker))
 
 
 class Referee:
@@ -38,10 +52,10 @@ class Referee:
             return
         assert move.card
         if move.action is Action.DISCARD:
-            self.record(events.CardDiscarded(seat, move.card))
+            self.record(_discarded(seat, move.card))
             self._give_turn(seat + 1)
             return
-        self.record(events.CardPlayed(seat, move.card, move.target))
+        self.record(_played(seat, move.card, move.target))
         if move.target is not None:
             self._attack(seat, move.card, move.target)
         elif move.card in PROTECTIONS:
@@ -111,13 +125,12 @@ class Referee:
 
     def _draw(self, seat: int, hand_size: int) -> None:
         if cards := self.state.deck[: hand_size - len(self.state.hands[seat])]:
-            self.record(events.CardsDrawn(seat, cards))
+            self.record(_drawn(seat, cards))
 
     def _ask(
         self, seat: int, kind: DecisionKind, attack: Card | None = None, attacker: int | None = None
     ) -> None:
-        number = self.state.decisions_opened + 1
-        self.record(events.DecisionOpened(Decision(number, seat, kind, attack, attacker)))
+        self.record(_opened(self.state.decisions_opened + 1, seat, kind, attack, attacker))
 
     def _finish(self, reason: FinishReason) -> None:
         ranked = standings(self.state.seats, self.state.retirements)

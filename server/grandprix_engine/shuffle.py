@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+from collections.abc import Callable
 
 from grandprix_engine.cards import DECK, Card
 
@@ -24,13 +25,21 @@ def commitment_to(secret: bytes) -> bytes:
 
 def shuffled_deck(secret: bytes) -> tuple[Card, ...]:
     """The deck, top card first."""
-    order = sorted(range(len(DECK)), key=lambda number: _h(secret, number))
+    order = sorted(range(len(DECK)), key=_h(secret))
     return tuple(DECK[number] for number in order)
 
 
 def first_seat(secret: bytes, seats: int) -> int:
-    return int.from_bytes(_h(secret, 255), "big") % seats
+    return int.from_bytes(_h(secret)(255), "big") % seats
 
 
-def _h(secret: bytes, number: int) -> bytes:
-    return hmac.digest(secret, bytes([number]), "sha256")
+def _h(secret: bytes) -> Callable[[int], bytes]:
+    """HMAC-SHA256 of one byte. Setting the key once is quicker than for every card."""
+    keyed = hmac.new(secret, digestmod="sha256")
+
+    def h(number: int) -> bytes:
+        mac = keyed.copy()
+        mac.update(bytes([number]))
+        return mac.digest()
+
+    return h

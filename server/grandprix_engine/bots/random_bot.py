@@ -11,5 +11,6 @@ class RandomBot(Bot):
     def choose(self, view: View) -> Move:
         if view.decision and view.decision.attack:
             return view.legal_moves[0]
-        plays = [move for move in view.legal_moves if move.action is Action.PLAY]
+        play = Action.PLAY  # looked up once: the arena's speed is measured with this bot
+        plays = [move for move in view.legal_moves if move.action is play]
         return self.random.choice(plays or view.legal_moves)
