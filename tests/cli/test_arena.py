@@ -1,0 +1,225 @@
+import json
+import random
+import signal
+import subprocess
+import sys
+import time
+
+import pexpect
+import psutil
+import pytest
+
+from grandprix import arena
+from grandprix.cli import main
+from grandprix.replay import read_replay, verify_replay
+from tests.support.process import BIN
+
+BOTS = """
+import os, pathlib, threading
+from grandprix_engine import Bot, Card, Move
+
+print("loading")
+
+class Chatty(Bot):
+    def choose(self, view):
+        print("thinking")
+        return self.random.choice(view.legal_moves)
+
+class Raises(Bot):
+    def choose(self, view):
+        raise KeyError("[bold]oops\\x1b[2J")
+
+class Unmakeable(Chatty):
+    def __init__(self):
+        raise SystemExit("no model")
+
+class Illegal(Bot):
+    def choose(self, view):
+        return Move.play(Card.GO, 1)
+
+class Forgetful(Bot):
+    def choose(self, view):
+        view.legal_moves[0]
+
+class Crashes(Bot):
+    def choose(self, view):
+        os._exit(3)
+
+class Stuck(Bot):
+    def choose(self, view):
+        pathlib.Path("stuck").touch()
+        threading.Event().wait()
+"""
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    (tmp_path / "bots.py").write_text(BOTS)
+
+
+@pytest.fixture
+def run(capfd):
+    def run(arguments, workers=1):
+        with pytest.raises(SystemExit) as ending:
+            main(["arena", "--workers", str(workers), *arguments.split()], "grandprix")
+        return (ending.value.code or 0, *capfd.readouterr())
+
+    return run
+
+
+def report(result):
+    """Without the one figure that depends on the machine."""
+    fields = json.loads(result[1])
+    assert all(bot.pop("ms_per_move") >= 0 for bot in fields["bots"])
+    return fields
+
+
+def test_the_table_shows_what_the_json_holds(run):
+    command = "intermediate random beginner --races 10 --seed s --distance 700 --counter-attack OFF"
+    status, table, errors = run(command)
+    fields = report(run(f"{command} --json"))
+    assert (status, errors) == (0, "")
+    heading, _, *rows = table.splitlines()
+    assert heading == "12 races of 700 km, counter-attack off, seed s"
+    for index, (row, bot) in enumerate(zip(rows, fields["bots"], strict=True)):
+        share = sum((index in each) / len(each) for each in fields["winners"]) / 12
+        assert bot["low"] < bot["share"] == pytest.approx(share)
+        assert row.split()[:3] == [bot["bot"], f"{share:.1%}", f"{100 * bot['low']:.1f}"]
+
+
+def test_a_seed_gives_the_same_races_on_any_number_of_workers_and_prints_stay_out(run):
+    command = "bots.py:Chatty random --races 20 --json --seed"
+    alone = run(f"{command} a")
+    assert "thinking" in alone[2]
+    assert report(alone) == report(run(f"{command} a", workers=2))
+    assert report(alone)["bots"] != report(run(f"{command} b"))["bots"]
+
+
+def test_without_a_seed_it_reports_the_one_that_it_drew(run):
+    first = report(run("random random --races 4 --json"))
+    assert report(run(f"random random --races 4 --json --seed {first['seed']}")) == first
+    assert report(run("random random --races 4 --json"))["seed"] != first["seed"]
+
+
+def test_every_bot_has_every_seat_of_a_deal_and_the_replays_verify(run):
+    fields = report(run("expert beginner random --races 6 --save all --json --seed s"))
+    replays = [read_replay(path) for path in fields["replays"]]
+    for replay in replays:
+        verify_replay(replay)
+    seated = {
+        (replay.view.commitment, number, seat.name)
+        for replay in replays
+        for number, seat in enumerate(replay.view.seats)
+    }
+    assert (len({each[0] for each in seated}), len(seated)) == (2, 2 * 3 * 3)
+
+
+def test_only_the_chosen_races_are_saved_and_another_match_keeps_them(run, tmp_path):
+    def saved(choice, seed):
+        command = f"random bots.py:Chatty --races 10 --json --replays a/b --seed {seed} --save"
+        fields = report(run(f"{command} {choice}"))
+        return fields, [int(path.split("-")[-1].split(".")[0]) for path in fields["replays"]]
+
+    assert saved("2,4-5", "s")[1] == [2, 4, 5]
+    fields, lost = saved("LOST", "t")
+    assert lost == [n for n, winners in enumerate(fields["winners"], 1) if 1 not in winners] != []
+    assert len(list(tmp_path.glob("a/b/*.json"))) == 3 + len(lost)
+
+
+@pytest.mark.parametrize(
+    ("bot", "shown"),
+    [
+        ("Raises", 'in choose\n    raise KeyError("[bold]oops'),
+        ("Unmakeable", "SystemExit: no model"),
+        ("Illegal", "choose returned Move.play(Card.GO, 1): INVALID_TARGET: an attack"),
+        ("Forgetful", "choose returned None: that is not a Move"),
+    ],
+)
+def test_a_failing_bot_is_shown_once_with_its_view_and_the_races_go_on(run, bot, shown):
+    result = status, _, errors = run(f"bots.py:{bot} random --races 4 --json --save 1")
+    assert (status, errors.count(shown), errors.count("  legal_moves=(Move.")) == (1, 1, 1)
+    assert "\x1b" not in errors
+    assert errors.endswith(f"grandprix: bots.py:{bot} failed in 4 of 4 races\n")
+    assert [(b["share"], b["failures"]) for b in report(result)["bots"]] == [(0, 4), (1, 0)]
+    verify_replay(read_replay(report(result)["replays"][0]))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("expert", "name 2, 3 or 4 bots, not 1"),
+        ("random " * 5, "not 5"),
+        ("expert gone.py:Mine", "can't read gone.py"),
+        ("expert random --races 0", "--races"),
+        ("expert random --distance 600", "500"),
+        ("expert random --seed " + "x" * 101, "at most 100"),
+        ("expert random --races 4 --save 5", "from 1 to 4"),
+        ("expert random --save 3-2", "'3-2' is not"),
+        ("expert random --save 1 --replays bots.py/x", "Not a directory"),
+    ],
+)
+def test_bad_input_is_one_line(run, arguments, cause):
+    status, output, errors = run(arguments)
+    assert (bool(status), output, errors.count("\n")) == (True, "", 1)
+    assert cause in errors
+
+
+def test_a_worker_that_dies_is_one_line(run):
+    status, _, errors = run("bots.py:Crashes random", workers=2)
+    assert (status, "Traceback" in errors) == (1, False)
+    assert errors.endswith("grandprix: a worker died: a bot crashed or ran out of memory\n")
+
+
+def test_a_terminal_shows_progress():
+    shown = pexpect.run(f"{BIN}/grandprix arena random random --races 8", env={"TERM": "xterm"})
+    assert b"Racing" in shown
+    assert b"8/8" in shown
+
+
+def wait_until(condition):
+    give_up = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < give_up
+        time.sleep(0.02)
+
+
+def gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_stopping_it_leaves_no_worker_behind_even_a_stuck_one(tmp_path, stop, status):
+    process = psutil.Popen(
+        [BIN / "grandprix", "arena", "bots.py:Stuck", "random", "--workers", "2"],
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # CI may ignore it
+    )
+    try:
+        wait_until((tmp_path / "stuck").exists)
+    finally:
+        workers = process.children()
+        process.send_signal(stop)
+    assert b"Traceback" not in process.communicate(timeout=60)[1]
+    assert process.returncode == status
+    wait_until(lambda: all(map(gone, workers)))
+
+
+@pytest.mark.parametrize(("chance", "deals"), [(0.5, 200), (0.9, 30), (0.99, 5)])
+def test_the_interval_holds_the_truth_95_times_in_100(chance, deals):
+    """Even when a deal's two races always go the same way, the worst case for an interval."""
+    dice, held = random.Random(1), 0
+    for _ in range(400):
+        winners = [race for _ in range(deals) for race in [[int(dice.random() > chance)]] * 2]
+        _, low, high = arena.score(winners, 0, 2)
+        held += low <= chance <= high
+    assert held >= 370
+
+
+def test_ties_are_split_and_pairing_narrows_the_interval():
+    assert arena.score([[0, 1], [0]], 0, 2).share == 0.75
+    assert arena.score([[0], [1]] * 200, 0, 2) == pytest.approx((0.5, 0.49, 0.51), abs=0.001)
