@@ -3,7 +3,10 @@
 import click
 
 from grandprix.cli.arena import arena
+from grandprix.cli.bot import bot
 from grandprix.cli.group import OneLineErrors
+from grandprix.cli.lobby import tables, watch
+from grandprix.cli.play import play
 from grandprix.cli.replays import replay, verify
 
 
@@ -14,5 +17,9 @@ def main() -> None:
 
 
 main.add_command(arena)
+main.add_command(play)
+main.add_command(tables)
+main.add_command(watch)
+main.add_command(bot)
 main.add_command(replay)
 main.add_command(verify)

@@ -1,5 +1,6 @@
 """How every command fails: one line on standard error and a non-zero status."""
 
+import asyncio
 import io
 import os
 import sys
@@ -41,7 +42,7 @@ class OneLineErrors(click.Group):
             _fail(error.format_message().rstrip(".") + "." + see, error.exit_code)
         except click.ClickException as error:
             _fail(error.format_message(), error.exit_code)
-        except (click.Abort, KeyboardInterrupt):
+        except (click.Abort, KeyboardInterrupt, asyncio.CancelledError):
             sys.exit(INTERRUPTED)
         except GrandPrixError as error:
             _fail(error.message)

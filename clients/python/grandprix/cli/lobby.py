@@ -1,0 +1,111 @@
+"""`grandprix tables` and `grandprix watch`."""
+
+import asyncio
+
+import click
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from grandprix import v1 as pb
+from grandprix.cli import identity
+from grandprix.cli.group import printable
+from grandprix.cli.lookup import find_table
+from grandprix.cli.server import Server, server_options
+from grandprix.cli.terminal import words
+from grandprix.cli.terminal.sitting import Sitting
+from grandprix.client import AsyncClient
+
+OPEN = (pb.PHASE_WAITING, pb.PHASE_RACING)
+
+
+@click.command()
+@click.option("--finished", is_flag=True, help="List finished races instead.")
+@click.option("--mine", is_flag=True, help="Only your own, unlisted ones too.")
+@click.option("--name", help="With --mine, whose.  [default: the last name used here]")
+@click.option(
+    "--limit",
+    type=click.IntRange(1, 10_000),
+    default=20,
+    show_default=True,
+    metavar="N",
+    help="The most to list.",
+)
+@server_options
+def tables(server: Server, finished: bool, mine: bool, name: str | None, limit: int) -> None:
+    """List the tables that are waiting or racing, newest first."""
+
+    async def fetch() -> list[pb.TableSummary]:
+        found = []
+        async with server.client(patience=10) as client:
+            if mine or name is not None:
+                await _sign_in_as_known(client, server, name)
+            phases = [pb.PHASE_FINISHED] if finished else OPEN
+            async for table in client.list_tables(phases=phases, mine=bool(client.token)):
+                found.append(table)
+                if len(found) > limit:
+                    break
+        return found
+
+    found = asyncio.run(fetch())
+    if not found:
+        click.echo(
+            f"No {'finished' if finished else 'open'} tables. `grandprix play` starts a race."
+        )
+        return
+    listing = Table(box=None, pad_edge=False, header_style="bold")
+    for title in ("Table", "Phase", "Race"):
+        listing.add_column(title, no_wrap=True)
+    listing.add_column("Standings" if finished else "Drivers", overflow="fold")
+    for table in found[:limit]:
+        race = f"{table.options.distance_km} km{', rated' * table.rated}"
+        cells = (table.table_id, words.label(pb.Phase, table.phase), race, _drivers(table))
+        listing.add_row(*(Text(printable(cell)) for cell in cells))
+    console = Console(highlight=False)
+    if not console.is_terminal:
+        console.width = 1000  # a line for each table, for grep
+    console.print(listing)
+    if len(found) > limit:
+        click.echo("There are more: raise --limit to see them.", err=True)
+
+
+async def _sign_in_as_known(client: AsyncClient, server: Server, name: str | None) -> None:
+    for known in identity.stored(server).values():
+        if name is None or name.strip() == known.name:
+            kind = pb.PlayerKind.Value(f"PLAYER_KIND_{known.kind.upper()}")
+            await identity.sign_in(client, server, known.name, kind)
+            return
+    who = "nobody" if name is None else f"nobody called {name!r}"
+    raise click.ClickException(f"{who} has played on this server from here yet")
+
+
+def _drivers(table: pb.TableSummary) -> str:
+    if table.standings:
+        return ", ".join(f"{each.rank}. {table.seats[each.seat].name}" for each in table.standings)
+    return ", ".join(
+        seat.name if seat.taken else "(reserved)" if seat.reserved_for else "(free)"
+        for seat in table.seats
+    )
+
+
+@click.command()
+@click.argument("table", required=False)
+@server_options
+def watch(server: Server, table: str | None) -> None:
+    """Watch a race.
+
+    TABLE is its id or its invite code. Without one, it is the newest race under way.
+    """
+
+    async def run() -> None:
+        async with server.client() as client:
+            view, code = await find_table(client, await _newest(client) if table is None else table)
+            await Sitting(client, view, invite_code=code).run()
+
+    asyncio.run(run())
+
+
+async def _newest(client: AsyncClient) -> str:
+    async for table in client.list_tables(phases=[pb.PHASE_RACING]):
+        return table.table_id
+    raise click.ClickException("no race is under way: `grandprix tables` lists those that wait")

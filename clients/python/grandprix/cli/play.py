@@ -1,0 +1,142 @@
+"""`grandprix play`."""
+
+import asyncio
+import getpass
+from contextlib import suppress
+from typing import Any
+
+import click
+
+from grandprix import v1 as pb
+from grandprix.cli import identity
+from grandprix.cli.lookup import find_table
+from grandprix.cli.server import Server, server_options
+from grandprix.cli.table_flags import Seconds, given, table_flags
+from grandprix.cli.terminal.sitting import Sitting
+from grandprix.client import AsyncClient
+from grandprix.errors import InvalidArgument, NotFound
+from grandprix.messages import TableOptions
+
+FIRST_RACE_KM = 500
+BOT_DELAY = 0.8
+LEVELS = {
+    name.removeprefix("BOT_LEVEL_").lower(): level for name, level in pb.BotLevel.items() if level
+}
+
+
+@click.command()
+@click.option("--name", help="Your name.  [default: the last one used here, or your login]")
+@click.option("--join", metavar="CODE|TABLE", help="Take a seat, or return to yours.")
+@click.option("--resume", is_flag=True, help="Return to your latest unfinished race.")
+@click.option("--match", is_flag=True, help="Race people who ask for the same options.")
+@click.option(
+    "--bot",
+    "bots",
+    type=click.Choice(list(LEVELS), case_sensitive=False),
+    multiple=True,
+    help="Seat a built-in bot. Repeat it for more.",
+)
+@click.option(
+    "--invite",
+    "invitees",
+    metavar="PLAYER",
+    multiple=True,
+    help="Keep a seat for a player's id, or the name of one who is online. Repeat it for more.",
+)
+@table_flags
+@click.option("--unlisted", is_flag=True, default=None, help="Admit only holders of the code.")
+@click.option("--seed", help="Deal from this text, to race the same cards again.")
+@click.option(
+    "--bot-delay",
+    type=Seconds(0, 10),
+    metavar="SECONDS",
+    help=f"The built-in bots' pause before a move; {BOT_DELAY} by default.",
+)
+@identity.identity_options
+@server_options
+def play(
+    server: Server,
+    name: str | None,
+    join: str | None,
+    resume: bool,
+    match: bool,
+    bots: tuple[str, ...],
+    invitees: tuple[str, ...],
+    registration_key: str,
+    register_again: bool,
+    **flags: Any,
+) -> None:
+    """Race in this terminal.
+
+    With no options, it is 500 km against a beginner. With --seats, the free seats are for friends,
+    who join with the code that it shows.
+    """
+    options = given(flags)
+    if (join is not None) + resume + match + bool(bots or invitees) > 1:
+        raise click.UsageError("choose one of --join, --resume, --match, and --bot or --invite")
+    if options and (resume or join is not None):
+        raise click.UsageError("a table's options are for a new table, not for --join or --resume")
+
+    async def run() -> None:
+        async with server.client() as client:
+            called = _usual_name(server) if name is None else name
+            player = await identity.sign_in(
+                client, server, called, pb.PLAYER_KIND_HUMAN, registration_key, register_again
+            )
+            if join is not None:
+                view, code = await find_table(client, join)
+                view = await client.join_table(view.table_id, invite_code=code)
+            elif resume:
+                view = await _latest_race(client, player)
+            elif match:
+                options.setdefault("distance_km", FIRST_RACE_KM)
+                view = await client.find_match(**options)
+            else:
+                view = await _new_table(client, bots, invitees, options)
+            await Sitting(client, view, player.player_id).run()
+
+    asyncio.run(run())
+
+
+def _usual_name(server: Server) -> str:
+    for known in identity.stored(server, pb.PLAYER_KIND_HUMAN).values():
+        return known.name
+    try:
+        return getpass.getuser()[:32]
+    except (OSError, KeyError):
+        return "Driver"
+
+
+async def _latest_race(client: AsyncClient, player: pb.Player) -> pb.View:
+    async for table in client.list_tables(phases=[pb.PHASE_RACING, pb.PHASE_WAITING], mine=True):
+        view = await client.get_table(table.table_id)
+        if view.HasField("my_seat") and not view.seats[view.my_seat].retired:
+            return view
+    raise click.ClickException(f"{player.name} has no race to resume: `grandprix play` starts one")
+
+
+async def _new_table(
+    client: AsyncClient, bots: tuple[str, ...], invitees: tuple[str, ...], options: TableOptions
+) -> pb.View:
+    if not (bots or invitees or "seats" in options):
+        bots = ("beginner",)
+    timers = [options.get("move_timer"), options.get("counter_timer")]
+    options.setdefault("bot_delay", min([BOT_DELAY, *(timer / 2 for timer in timers if timer)]))
+    options.setdefault("seats", 1 + len(bots) + len(invitees))
+    options.setdefault("distance_km", FIRST_RACE_KM)
+    ids = [await _player_id(client, invitee) for invitee in invitees]
+    return await client.create_table(bots=[LEVELS[bot] for bot in bots], invitees=ids, **options)
+
+
+async def _player_id(client: AsyncClient, who: str) -> str:
+    with suppress(NotFound, InvalidArgument):
+        return (await client.get_player(who.strip() or "-")).player_id
+    wanted = who.strip().casefold()
+    ids = [
+        p.player_id async for p in client.list_players(online=True) if p.name.casefold() == wanted
+    ]
+    if not ids:
+        raise click.ClickException(f"nobody online is called {who!r}, and no player has that id")
+    if len(ids) > 1:
+        raise click.ClickException(f"{who!r} could be {' or '.join(ids[:5])}: invite one by its id")
+    return ids[0]

@@ -1,0 +1,61 @@
+"""The flags for a table's options, which `play` and `bot` share."""
+
+import math
+from collections.abc import Callable
+from typing import Any, cast
+
+import click
+
+from grandprix import v1 as pb
+from grandprix.messages import TableOptions
+
+
+class Seconds(click.FloatRange):
+    name = "number of seconds"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        seconds = super().convert(value, param, ctx)
+        if math.isnan(seconds):  # which passes every comparison with the bounds
+            self.fail(f"{value!r} is not a valid {self.name}.", param, ctx)
+        return seconds
+
+
+def table_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Each arrives under its name in `TableOptions`; pass them through `given`."""
+    flags = [
+        click.option("--seats", type=click.IntRange(2, 4), metavar="N", help="How many cars."),
+        click.option(
+            "--distance",
+            "distance_km",
+            type=click.Choice([500, 700, 1000]),
+            help="The length of the race, in km.",
+        ),
+        click.option(
+            "--counter-attack",
+            type=click.Choice(["ask", "automatic", "off"], case_sensitive=False),
+            callback=lambda _context, _option, mode: (
+                mode and pb.CounterAttack.Value(f"COUNTER_ATTACK_{mode.upper()}")
+            ),
+            help="What happens when a victim holds the protection.  [default: ask]",
+        ),
+        click.option(
+            "--move-timer",
+            type=Seconds(0.1, 24 * 3600),
+            metavar="SECONDS",
+            help="Time for a turn; none by default.",
+        ),
+        click.option(
+            "--counter-timer",
+            type=Seconds(0.1, 60),
+            metavar="SECONDS",
+            help="Time to answer an attack; 10 by default.",
+        ),
+        click.option("--casual", is_flag=True, default=None, help="Leave ratings alone."),
+    ]
+    for flag in reversed(flags):
+        command = flag(command)
+    return command
+
+
+def given(flags: dict[str, Any]) -> TableOptions:
+    return cast(TableOptions, {name: value for name, value in flags.items() if value is not None})

@@ -1,0 +1,107 @@
+"""All that the screen shows, and how it is put together."""
+
+import math
+import time
+from collections import deque
+from dataclasses import dataclass, field
+
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.text import Text
+
+from grandprix import v1 as pb
+from grandprix.cli.terminal import board, questions, words
+from grandprix.cli.terminal.questions import Question
+
+HURRY = 5
+"""Seconds left at which the countdown turns red."""
+
+
+def _blank_log() -> deque[Text]:
+    return deque(maxlen=board.PANEL_HEIGHT - 1)
+
+
+@dataclass
+class Scene:
+    view: pb.View
+    log: deque[Text] = field(default_factory=_blank_log)
+    question: Question | None = None
+    typed: str = ""
+    notice: str = ""
+    show_help: bool = False
+    reconnecting: bool = False
+    server_ahead: float | None = None
+    """The server's clock minus our monotonic one: deadlines are on the server's."""
+
+    @property
+    def racing(self) -> bool:
+        """Whether the viewer has a car in a race that is under way."""
+        view = self.view
+        seated = view.HasField("my_seat") and not view.seats[view.my_seat].retired
+        return seated and view.phase == pb.PHASE_RACING
+
+    def whole(self, width: int) -> Group:
+        """The live screen."""
+        room = [Text()] * (board.PANEL_HEIGHT - 1 - len(self.log))
+        if self.show_help:
+            lower: RenderableType = Padding(Text.from_markup(words.HELP), (0, 0, 0, 1))
+        else:
+            lower = board.beside(board.panel(self.view, self.question), [*self.log, *room], width)
+        keys = ["? how to play", *["r resign"] * self.racing, "q leave"]
+        cursor = Text.assemble("  > ", (self.typed, "bold"), "█  ", (self.notice, "yellow"))
+        return Group(
+            board.heading(self.view),
+            "",
+            board.track(self.view, width),
+            "",
+            lower,
+            "",
+            Text.assemble("  ", self.prompt()),
+            cursor,
+            Text(f"  {' · '.join(keys)}", "dim"),
+        )
+
+    def still(self, width: int) -> Group:
+        """The board alone, for plain output and for what is left on the screen afterwards."""
+        panel = board.panel(self.view, self.question)
+        track = board.track(self.view, width)
+        return Group("", board.heading(self.view), "", track, *["", panel] if panel else [], "")
+
+    def prompt(self) -> Text:
+        if self.reconnecting:
+            return Text("Lost the server. Reconnecting…", "bold yellow")
+        if not self.question:
+            return self._status() + self._countdown()
+        text = Text.assemble(self.question.text, style="bold")
+        if self.question.on_cards:
+            text.append(" Type its number.", "not bold")
+        else:
+            for number, choice in enumerate(self.question.choices, 1):
+                text.append("  ").append(board.key(number)).append(" ").append(choice.label)
+        return text + self._countdown()
+
+    def _status(self) -> Text:
+        view = self.view
+        if questions.nothing_to_counter_with(view):
+            return Text.assemble(questions.attack(view), " You have nothing to counter with.")
+        if view.phase == pb.PHASE_RACING and not view.decision.legal_moves:
+            return Text.assemble("Waiting for ", words.driver(view, view.decision.seat), "…")
+        if view.phase == pb.PHASE_WAITING:
+            return Text("Waiting for players…")
+        if view.phase == pb.PHASE_FINISHED and not view.closed:
+            return Text("Waiting to see if there is a rematch…")
+        return Text()
+
+    def _countdown(self) -> Text:
+        view = self.view
+        if not view.HasField("decision") or self.server_ahead is None:
+            return Text()
+        left = view.decision.deadline.ToNanoseconds() / 1e9 - self.server_ahead - time.monotonic()
+        seconds = max(math.ceil(left), 0)
+        if seconds > 120 and not view.options.HasField("move_timer"):
+            return Text()  # only the idle limit, and far off
+        hours, minutes = seconds // 3600, seconds // 60 % 60
+        clock = (
+            f"{hours}:{minutes:02}:{seconds % 60:02}" if hours else f"{minutes}:{seconds % 60:02}"
+        )
+        return Text(f"  {clock}", "bold red" if seconds <= HURRY else "dim")

@@ -1,0 +1,228 @@
+"""A player's or a spectator's time at a table, and at the rematches that follow it."""
+
+import asyncio
+import logging
+import random
+import signal
+import time
+from contextlib import suppress
+
+from rich.text import Text
+
+from grandprix import v1 as pb
+from grandprix.cli.group import printable
+from grandprix.cli.tasks import until_one_ends
+from grandprix.cli.terminal import questions, words
+from grandprix.cli.terminal.questions import Call, Question
+from grandprix.cli.terminal.scene import Scene
+from grandprix.cli.terminal.screen import END_OF_INPUT, Screen, edited
+from grandprix.client import AsyncClient
+from grandprix.errors import GrandPrixError, LimitExceeded, Refused, StaleDecision
+
+TICK = 0.25
+GOODBYE_SECONDS = 2
+TOO_LATE = "Time ran out, so the server moved for you."
+
+
+class Sitting:
+    """Without a `player_id` it only watches."""
+
+    def __init__(
+        self, client: AsyncClient, view: pb.View, player_id: str = "", invite_code: str = ""
+    ) -> None:
+        self._client, self._player_id, self._invite_code = client, player_id, invite_code
+        self._screen, self._scene = Screen(), Scene(view)
+        self._calls: asyncio.Queue[Call] = asyncio.Queue()
+        self._asked: Question | None = None  # by the view; the scene's may be a further one
+        self._answered = self._accepted = self._farewell = ""
+        self._asking = asyncio.Event()
+
+    async def run(self) -> None:
+        jobs = [self._follow(), self._make_calls()]
+        if self._screen.live:
+            logging.getLogger("grandprix").disabled = True  # the scene tells of an outage
+            if task := asyncio.current_task():  # so that the terminal is put back
+                asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+            jobs.append(self._tick())
+        if self._screen.live or self._player_id:
+            jobs.append(self._listen())
+        try:
+            with self._screen.taken_over():
+                await until_one_ends(*jobs)
+        finally:
+            await self._say_goodbye()
+
+    # What the server says
+
+    async def _follow(self) -> None:
+        scene, table_id = self._scene, self._scene.view.table_id
+        while table_id:
+            scene.log.clear()
+            async for update in self._client.stream_events(table_id, invite_code=self._invite_code):
+                self._take_in(update)
+                if update.view.HasField("result") and not (self._player_id or self._screen.live):
+                    return  # a script that watches shouldn't wait minutes for a rematch
+                if self._player_id and not update.view.HasField("my_seat"):
+                    self._farewell = "You no longer have a seat at this table."
+                    return
+            table_id = scene.view.rematch_table_id
+
+    def _take_in(self, update: pb.Update) -> None:
+        scene, view = self._scene, update.view
+        was_asked, finished = self._asked is not None, scene.view.HasField("result")
+        scene.view = view
+        scene.server_ahead = update.server_time.ToNanoseconds() / 1e9 - time.monotonic()
+        lines = [line for event in update.events if (line := words.sentence(view, event))]
+        scene.log.extend(lines)
+        if not self._screen.live:
+            for line in lines:
+                self._screen.print(line)
+        timed_out = False
+        for event in update.events:
+            if event.HasField("table_closed") and not view.rematch_table_id:
+                self._farewell = words.closing(event.table_closed.reason)
+            elif event.HasField("decision_timed_out"):
+                timed_out |= was_asked and event.decision_timed_out.seat == view.my_seat
+        if timed_out:
+            self._tell(TOO_LATE)
+        if questions.nothing_to_counter_with(view):
+            self._accept_soon(view)
+        self._ask(questions.question_in(view, self._player_id))
+        waiting = view.phase == pb.PHASE_WAITING or (view.HasField("result") and not finished)
+        if waiting and not scene.question and self._player_id and not self._screen.live:
+            self._screen.print(scene.still(self._screen.width))
+
+    def _accept_soon(self, view: pb.View) -> None:
+        """After a pause, since an instant answer would tell the attacker what the hand lacks."""
+        if self._accepted != (decision := f"{view.table_id} {view.decision.number}"):
+            self._accepted = decision
+            allowed = min(view.options.counter_timer.ToNanoseconds() / 1e9, 10)
+            accept = questions.submit(view, view.decision.legal_moves[0])
+            pause = allowed * random.uniform(0.1, 0.25)
+            asyncio.get_running_loop().call_later(pause, self._calls.put_nowait, accept)
+
+    def _ask(self, question: Question | None) -> None:
+        if question and question.key == self._answered:
+            question = None
+        changed = (question and question.key) != (self._asked and self._asked.key)
+        self._asked = question
+        if changed:
+            self._pose(question)
+        self._draw()
+
+    def _pose(self, question: Question | None) -> None:
+        scene = self._scene
+        scene.question = question
+        if not question:
+            self._asking.clear()
+            return
+        scene.show_help = False
+        self._asking.set()
+        if not self._screen.live:
+            if question is self._asked:
+                self._screen.print(scene.still(self._screen.width))
+            self._screen.print(scene.prompt())
+
+    async def _make_calls(self) -> None:
+        while True:
+            call = await self._calls.get()
+            try:
+                await call(self._client)
+            except StaleDecision as error:
+                if error.reason == "DECISION_TIMED_OUT":
+                    self._tell(TOO_LATE)
+            except (Refused, LimitExceeded) as error:
+                self._tell(f"Refused: {printable(error.message)}")
+                self._answered = ""
+                self._ask(questions.question_in(self._scene.view, self._player_id))
+
+    # What the player types
+
+    async def _listen(self) -> None:
+        scene, screen, begun_at = self._scene, self._screen, None
+        while True:
+            if not screen.live:  # each line of a pipe answers one question
+                await self._asking.wait()
+            key = await screen.key()
+            if key == END_OF_INPUT:
+                return
+            if not scene.typed:
+                begun_at = scene.question
+            if key == "\n":
+                line, scene.typed, scene.notice = scene.typed.strip().lower(), "", ""
+                if line in ("q", "quit"):
+                    return
+                self._obey(line, stale=begun_at is not scene.question)
+            else:
+                scene.typed = edited(scene.typed, key)
+            self._draw()
+
+    def _obey(self, line: str, *, stale: bool) -> None:
+        scene, question = self._scene, self._scene.question
+        helping, scene.show_help = scene.show_help, False
+        if line in ("?", "h", "help"):
+            scene.show_help = not helping
+            self._tell("Enter goes back to the race." if self._screen.live and not helping else "")
+            if not self._screen.live:
+                self._screen.print(Text.from_markup(words.HELP))
+        elif line in ("r", "resign") and scene.racing:
+            self._pose(questions.resignation(scene.view))
+        elif helping and not line:
+            pass
+        elif question is None:
+            self._tell("There is nothing to choose just now." if line else "")
+        elif stale:
+            self._tell("The race moved on while you typed: choose again.")
+        elif line.isascii() and line.isdigit() and 1 <= int(line) <= len(question.choices):
+            self._choose(question.choices[int(line) - 1].then)
+        else:
+            mistake = f"{line!r} is not a choice. " if line else ""
+            self._tell(f"{mistake}Type a number from 1 to {len(question.choices)}, then Enter.")
+
+    def _choose(self, then: Call | Question | None) -> None:
+        if then is None or isinstance(then, Question):
+            self._pose(then or self._asked)
+            return
+        self._calls.put_nowait(then)
+        self._answered = self._asked.key if self._asked else self._answered
+        self._asked = None
+        self._pose(None)
+
+    # The screen
+
+    def _tell(self, notice: str) -> None:
+        self._scene.notice = notice
+        if notice and not self._screen.live:
+            self._screen.print(Text(notice))
+
+    def _draw(self) -> None:
+        if self._screen.live:
+            self._scene.reconnecting = self._client.reconnecting
+            self._screen.draw(self._scene.whole(self._screen.width))
+
+    async def _tick(self) -> None:
+        while True:
+            self._draw()
+            await asyncio.sleep(TICK)
+
+    async def _say_goodbye(self) -> None:
+        """Leave the last picture in the scrollback, and nobody waiting on this player."""
+        scene, view, client = self._scene, self._scene.view, self._client
+        scene.question = None
+        if self._screen.live or not self._player_id:
+            self._screen.print(scene.still(self._screen.width))
+        if self._farewell:
+            self._screen.print(Text(self._farewell))
+        elif scene.racing:
+            self._screen.print(Text("The race goes on. `grandprix play --resume` returns to it."))
+        elif self._player_id and not view.closed:
+            with suppress(GrandPrixError, TimeoutError):
+                async with asyncio.timeout(GOODBYE_SECONDS):
+                    if view.phase == pb.PHASE_FINISHED:
+                        await client.answer_rematch(view.table_id, accept=False)
+                    elif view.phase == pb.PHASE_WAITING and view.creator_id == self._player_id:
+                        await client.cancel_table(view.table_id)
+                        self._screen.print(Text("The table was cancelled."))
+                    elif view.phase == pb.PHASE_WAITING:
+                        await client.leave_table(view.table_id)
+                        self._screen.print(Text("You left the table."))
