@@ -1,6 +1,6 @@
 """What the store needs of a database. Statements are written in PostgreSQL's dialect."""
 
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Sequence
 from typing import Any, Protocol, TypeVar
 
 T = TypeVar("T")
@@ -34,6 +34,12 @@ class Database(Sql, Protocol):
 
     async def write(self, work: Callable[[Transaction], Awaitable[T]]) -> T:
         """Run `work` in a transaction, durably. It may be run again after a deadlock."""
+
+    def snapshot(self) -> AsyncGenerator[tuple[str, Sequence[Row]]]:
+        """All rows as of one moment, holding up no writer: batches, each with its table's name.
+
+        The table `grandprix` comes first.
+        """
 
     def listen(self, hear: Callable[[list[str]], None]) -> None:
         """Receive what other nodes announce. Announcements can be lost."""

@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
@@ -151,6 +151,24 @@ class PostgresDatabase:
         if isinstance(outcome, Exception):
             raise outcome
         return outcome
+
+    async def snapshot(self) -> AsyncGenerator[tuple[str, Sequence[Row]]]:
+        try:
+            connection = (await self._connect()).raw
+            try:
+                await connection.execute("SET idle_in_transaction_session_timeout = 0")
+                await connection.transaction(isolation="repeatable_read", readonly=True).start()
+                for table, quoted in await connection.fetch(
+                    "SELECT tablename, quote_ident(tablename) FROM pg_tables "
+                    "WHERE schemaname = current_schema ORDER BY tablename <> 'grandprix'"
+                ):
+                    cursor = await connection.cursor(f"SELECT * FROM {quoted}")
+                    while rows := await cursor.fetch(1000):
+                        yield table, rows
+            finally:
+                connection.terminate()
+        except (asyncpg.PostgresError, *_UNAVAILABLE) as error:
+            raise StoreUnavailable(_describe(error)) from error
 
     def listen(self, hear: Callable[[list[str]], None]) -> None:
         self._listener = spawn(self._keep_listening(hear))

@@ -10,7 +10,7 @@ import json
 import re
 import sqlite3
 import time
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
@@ -184,6 +184,21 @@ class SqliteDatabase:
             if not commit.cancel():
                 commit.exception()  # the thread has the connection: wait for it
             raise
+
+    async def snapshot(self) -> AsyncGenerator[tuple[str, Sequence[Row]]]:
+        [(path,)] = await self.run("SELECT file FROM pragma_database_list WHERE name = 'main'")
+        tables = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name <> 'grandprix'"
+        sqlite3.register_converter("BOOLEAN", lambda stored: stored != b"0")
+        try:
+            with closing(sqlite3.connect(path, detect_types=sqlite3.PARSE_DECLTYPES)) as reader:
+                reader.execute("BEGIN")
+                for (table,) in reader.execute(tables).fetchall():
+                    cursor = reader.execute('SELECT * FROM "{}"'.format(table.replace('"', '""')))
+                    while rows := cursor.fetchmany(1000):
+                        yield table, rows
+                        await asyncio.sleep(0)
+        except sqlite3.Error as error:
+            raise StoreUnavailable(str(error)) from error
 
     def listen(self, hear: Callable[[list[str]], None]) -> None:
         """There is no other node."""

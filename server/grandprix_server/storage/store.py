@@ -1,5 +1,6 @@
 """The store, in one piece."""
 
+import re
 from collections.abc import Callable, Iterable
 
 from grandprix_server.clock import Clock
@@ -12,6 +13,8 @@ from grandprix_server.storage.players import PlayerRecords
 from grandprix_server.storage.pulse import Pulse
 from grandprix_server.storage.sqlite import SqliteDatabase
 from grandprix_server.storage.tables import TableRecords
+
+_LIKE_A_URL = re.compile(r"(?is)://|postgres(ql)?(:|//)|:[^\\].*@|\b(password|host|dbname) *=")
 
 
 class Store:
@@ -57,8 +60,13 @@ class Store:
         await self.database.close()
 
 
+def is_url(location: str) -> bool:
+    """Or an attempt at one. Taken for a path, it would name a file, password and all."""
+    return bool(_LIKE_A_URL.search(location))
+
+
 async def open_database(location: str, *, serving: bool) -> Database:
-    if "://" not in location:
+    if not is_url(location):
         return SqliteDatabase(location, exclusive=serving)
     if not location.startswith(("postgresql://", "postgres://")):
         raise OperatorError("the database must be a file's path or a postgresql:// URL")
