@@ -3,6 +3,7 @@
 import click
 
 from grandprix.cli.arena import arena
+from grandprix.cli.bench import bench
 from grandprix.cli.bot import bot
 from grandprix.cli.group import OneLineErrors
 from grandprix.cli.lobby import tables, watch
@@ -23,3 +24,4 @@ main.add_command(watch)
 main.add_command(bot)
 main.add_command(replay)
 main.add_command(verify)
+main.add_command(bench)
