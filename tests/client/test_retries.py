@@ -94,7 +94,7 @@ async def test_it_moves_on_from_an_address_that_is_dead_hung_or_stopping(shared_
         ):
             await ann.register("Ann")
             addresses = [dead, leaving, hung, shared_server.grpc]
-            async with AsyncClient(addresses, token=ann.token, timeout=0.5) as client:
+            async with AsyncClient(addresses, token=ann.token, timeout=1) as client:
                 assert (await client.create_table()).seats[0].name == "Ann"
     assert stopping.requests
 

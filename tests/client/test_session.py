@@ -107,24 +107,32 @@ async def test_updates_for_a_replaced_cursor_neither_skip_nor_repeat():
     assert [[event.seq for event in each.events] for each in updates] == [[3, 4], [5, 6]]
 
 
-async def test_a_move_that_gets_no_answer_goes_to_the_next_address():
-    async def hang(incoming, context):
+@pytest.mark.parametrize("trouble", ["hangs", "has lost its store"])
+async def test_a_move_goes_to_the_next_address_if_a_node(trouble):
+    async def troubled(incoming, context):
         yield pb.PlayResponse(updates=[update(0, 1)])
-        await asyncio.Future()
+        async for request in incoming:
+            if request.moves and trouble != "hangs":
+                down = pb.Failure(table_id="t", decision=1, code=StatusCode.UNAVAILABLE.value[0])
+                yield pb.PlayResponse(failures=[down])
 
-    async def answer(incoming, context):
+    async def sound(incoming, context):
         async for request in incoming:
             if request.moves and request.watches[0].after_seq == 1:
                 yield pb.PlayResponse(acks=[pb.Ack(table_id="t", decision=1)])
 
-    async with scripted_server(Play=hang) as one, scripted_server(Play=answer) as two:  # noqa: SIM117
-        async with AsyncClient([one, two], timeout=1) as client, client.play() as session:
-            session.watch("t")
-            await anext(session)
-            reading = asyncio.ensure_future(anext(session))
-            await asyncio.sleep(0)
-            session.move("t", 1, pb.Move())
-            assert (await reading).acks[0].decision == 1
+    async with (
+        scripted_server(Play=troubled) as one,
+        scripted_server(Play=sound) as two,
+        AsyncClient([one, two], timeout=1) as client,
+        client.play() as session,
+    ):
+        session.watch("t")
+        await anext(session)
+        reading = asyncio.ensure_future(anext(session))
+        await asyncio.sleep(0)
+        session.move("t", 1, pb.Move())
+        assert (await reading).acks[0].decision == 1
 
 
 async def test_a_read_that_is_cancelled_loses_nothing(shared_server):

@@ -3,6 +3,7 @@
 import asyncio
 import atexit
 import concurrent.futures
+import os
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Generator
 from typing import TypeVar
@@ -11,6 +12,7 @@ T = TypeVar("T")
 
 _lock = threading.Lock()
 _loop: asyncio.AbstractEventLoop | None = None
+_process = 0
 
 
 def run(step: Callable[[], Awaitable[T]]) -> T:
@@ -47,10 +49,12 @@ def iterate(items: AsyncIterator[T]) -> Generator[T]:
 
 
 def _running_loop() -> asyncio.AbstractEventLoop:
-    global _loop
+    global _loop, _process
+    if _process not in (0, os.getpid()):  # the thread didn't come along, so a call would hang
+        raise RuntimeError("gRPC doesn't survive a fork: start processes with 'spawn'")
     with _lock:
         if _loop is None:
-            _loop = asyncio.new_event_loop()
+            _loop, _process = asyncio.new_event_loop(), os.getpid()
             thread = threading.Thread(target=_serve, args=[_loop], name="grandprix", daemon=True)
             thread.start()
             atexit.register(_stop, _loop, thread)

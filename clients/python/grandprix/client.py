@@ -6,6 +6,7 @@ import uuid
 from collections.abc import AsyncGenerator, Iterable, Sequence
 from contextlib import aclosing
 from typing import Any, Self, Unpack
+from weakref import WeakValueDictionary
 
 from grandprix import v1 as pb
 from grandprix.channel import tls_credentials
@@ -39,7 +40,8 @@ class AsyncClient:
         credentials = tls_credentials(ca_file) if tls or ca_file is not None else None
         self._connection = Connection(addresses, credentials, timeout, patience)
         self._call = self._connection.call
-        self._answered: dict[str, int] = {}  # the last decision, for the tables in `turns`
+        # A table's answered decisions are remembered for as long as `turns` follows it.
+        self._answered: WeakValueDictionary[str, set[int]] = WeakValueDictionary()
         self.token = token
 
     @property
@@ -181,8 +183,7 @@ class AsyncClient:
         """Answer the decision of that number. Returns the seq of the move's last event."""
         request = pb.SubmitMoveRequest(table_id=table_id, decision=decision, move=move)
         response = await self._call(request, pb.SubmitMoveResponse)
-        if table_id in self._answered:
-            self._answered[table_id] = max(decision, self._answered[table_id])
+        self._answered.get(table_id, set()).add(decision)
         return response.seq
 
     async def resign(self, table_id: str) -> int:
@@ -210,17 +211,14 @@ class AsyncClient:
 
         A decision comes again if the view changes before `submit_move` has answered it.
         """
-        self._answered[table_id] = 0
-        try:
-            async with aclosing(self.stream_events(table_id)) as updates:
-                async for update in updates:
-                    view, decision = update.view, update.view.decision
-                    if view.HasField("result"):
-                        return
-                    if decision.legal_moves and decision.number > self._answered.get(table_id, 0):
-                        yield view
-        finally:
-            self._answered.pop(table_id, None)
+        answered = self._answered.setdefault(table_id, set())
+        async with aclosing(self.stream_events(table_id)) as updates:
+            async for update in updates:
+                view = update.view
+                if view.HasField("result"):
+                    return
+                if view.decision.legal_moves and view.decision.number not in answered:
+                    yield view
 
     async def list_events(
         self, table_id: str, *, after_seq: int = 0, invite_code: str = "", wait: float = 0

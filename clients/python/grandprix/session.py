@@ -11,7 +11,7 @@ from grandprix import connection
 from grandprix import v1 as pb
 from grandprix.channel import Channel
 from grandprix.connection import Connection, Retries
-from grandprix.errors import GrandPrixError, error_of_failure
+from grandprix.errors import GrandPrixError, Unavailable, error_of_failure
 from grandprix.messages import without_unknown_events
 
 BATCH = 200
@@ -115,7 +115,8 @@ class AsyncPlaySession:
             self._reading = False
 
     async def _read(self, stream: _Stream) -> pb.PlayResponse:
-        quiet = 0 if self._answer_due else connection.HEARTBEAT
+        owed = self._answer_due or len(self._moves) > len(self._failing)
+        quiet = 0 if owed else connection.HEARTBEAT
         self._silence = asyncio.timeout(self._connection.timeout + quiet)
         try:
             response: pb.PlayResponse = await stream.channel.read(stream.call, self._silence)
@@ -156,9 +157,10 @@ class AsyncPlaySession:
     def _retry(self, failure: pb.Failure) -> bool:
         key = (failure.table_id, failure.decision)
         retries = self._failing.setdefault(key, Retries(self._connection))
-        pause = retries.pause_after(error_of_failure(failure))
+        pause = retries.pause_after(error := error_of_failure(failure))
         if pause is not None:
-            asyncio.get_running_loop().call_later(pause, self._resend, key)
+            elsewhere = isinstance(error, Unavailable) and len(self._connection.addresses) > 1
+            asyncio.get_running_loop().call_later(pause, self._resend, key, self._stream, elsewhere)
             return True
         del self._failing[key]
         if failure.decision:
@@ -167,8 +169,12 @@ class AsyncPlaySession:
             self._watches.pop(failure.table_id, None)
         return False
 
-    def _resend(self, key: Key) -> None:
-        if not self._closed:
+    def _resend(self, key: Key, stream: _Stream | None, elsewhere: bool) -> None:
+        if stream is None or stream is not self._stream:
+            return  # a new stream sends everything anyway
+        if elsewhere:
+            stream.channel.end(stream.call)  # its reader moves on to the next address
+        else:
             self._send(key)
 
     def _send(self, key: Key) -> None:

@@ -10,7 +10,7 @@ import grandprix_engine as engine
 from grandprix import v1 as pb
 from grandprix import wire
 from grandprix.cli.group import printable
-from grandprix.cli.tasks import in_thread
+from grandprix.cli.tasks import in_thread, until_one_ends
 from grandprix.errors import StaleDecision, error_of_failure
 from grandprix.session import AsyncPlaySession
 
@@ -27,7 +27,7 @@ class Driver:
         self._session, self._bot_class = session, bot_class
         self._bot: engine.Bot | None = None
         self._view = pb.View()
-        self._changed = asyncio.Event()
+        self._changed, self._over = asyncio.Event(), asyncio.Event()
         self._replies: asyncio.Queue[pb.Failure | None] = asyncio.Queue()
         self._answered = 0
         self._lost = False
@@ -35,6 +35,8 @@ class Driver:
     def see(self, view: pb.View) -> None:
         self._view = view
         self._changed.set()
+        if view.phase in (pb.PHASE_FINISHED, pb.PHASE_CANCELLED):
+            self._over.set()
 
     def hear(self, failure: pb.Failure | None) -> None:
         """The reply to a move, None being an ack; or the end of the watch."""
@@ -43,6 +45,7 @@ class Driver:
         else:
             log.warning("%s: can't follow it: %s", self.table_id, printable(failure.message))
             self._lost = True
+            self._over.set()
             self._changed.set()
 
     async def views(self) -> AsyncIterator[pb.View]:
@@ -53,12 +56,13 @@ class Driver:
             if view.closed:
                 return
 
-    async def answer(self, wire_view: pb.View) -> None:
-        """Make the move that this view asks for, if it asks for one."""
-        number = wire_view.decision.number
-        if not wire_view.decision.legal_moves or number <= self._answered:
-            return
-        view = wire.view_from_wire(wire_view)
+    async def answer(self, view: pb.View) -> None:
+        """Make the move that this view asks for, if any. A bot that hangs is left at the finish."""
+        number = view.decision.number
+        if view.decision.legal_moves and number > self._answered:
+            await until_one_ends(self._decide(number, wire.view_from_wire(view)), self._over.wait())
+
+    async def _decide(self, number: int, view: engine.View) -> None:
         move = await in_thread(lambda: self._think(view))
         if isinstance(move, str):
             move = self._stand_in(view, move)

@@ -80,8 +80,8 @@ async def sign_in(
         except (Unauthenticated, ValueError):
             if not register_again:
                 raise click.ClickException(
-                    f"the server doesn't know {name}'s token: pass --register-again to start "
-                    f"over as a new player, or put a token from its operator in {path}"
+                    f"the server doesn't know {name}'s token: `play` or `bot` with "
+                    f"--register-again starts over as a new player; or put a token from its operator in {path}"
                 ) from None
         else:
             os.utime(path)

@@ -75,7 +75,7 @@ def panel(view: pb.View, question: Question | None) -> RenderableType | None:
         return standings(view)
     if view.phase == pb.PHASE_WAITING and view.invite_code:
         command = f"grandprix play --join {printable(view.invite_code)}"
-        return Group(Text("Friends can join with", "bold"), Text(command, "bright_cyan"))
+        return Group(Text("  Friends can join with", "bold"), Text(f"  {command}", "bright_cyan"))
     return _hand(view, question.on_cards if question else {}) if view.hand else None
 
 

@@ -11,6 +11,8 @@ from grandprix.client import AsyncClient
 
 Call = Callable[[AsyncClient], Awaitable[object]]
 
+RESIGN = "resign"
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -54,7 +56,7 @@ def resignation(view: pb.View) -> Question:
         Choice(Text("Keep racing"), None),
         Choice(Text("Resign"), lambda client: client.resign(view.table_id)),
     ]
-    return Question("resign", Text("Retire your car from this race?"), choices)
+    return Question(RESIGN, Text("Retire your car from this race?"), choices)
 
 
 def attack(view: pb.View) -> Text:

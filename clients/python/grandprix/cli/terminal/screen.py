@@ -49,19 +49,25 @@ class Screen:
         settings = termios.tcgetattr(0)
         try:
             tty.setcbreak(0)
+            mode = termios.tcgetattr(0)
+            mode[0] |= termios.ICRNL
+            mode[6][termios.VSUSP] = os.fpathconf(
+                0, "PC_VDISABLE"
+            )  # Ctrl-Z would strand the screen
+            termios.tcsetattr(0, termios.TCSANOW, mode)
             with self.console.screen():
                 yield
         finally:
             termios.tcsetattr(0, termios.TCSAFLUSH, settings)
 
-    def draw(self, picture: RenderableType, *, again: bool = False) -> None:
+    def draw(self, picture: RenderableType) -> None:
         """Replace the live screen. If it is too short, the prompt at the bottom is what stays."""
         width, height = self.console.size
         lines = self._lines(picture)
         if len(lines) > height:
             lines = [line for line in lines if any(each.text.strip() for each in line)][-height:]
         lines = Segment.set_shape(lines, width, height)
-        if again or lines != self._shown:
+        if lines != self._shown:
             self._shown = lines
             self.console.update_screen_lines(lines)
 

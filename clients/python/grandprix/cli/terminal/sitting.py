@@ -21,6 +21,8 @@ from grandprix.errors import GrandPrixError, LimitExceeded, Refused, StaleDecisi
 
 TICK = 0.25
 GOODBYE_SECONDS = 2
+END_HELP = "Enter goes back to the race."
+NOT_NOW = "There is nothing to choose just now."
 TOO_LATE = "Time ran out, so the server moved for you."
 
 
@@ -106,6 +108,9 @@ class Sitting:
             question = None
         changed = (question and question.key) != (self._asked and self._asked.key)
         self._asked = question
+        shown = self._scene.question
+        if shown and shown.key == questions.RESIGN:  # the player's own: a turn doesn't replace it
+            changed = not self._scene.racing
         if changed:
             self._pose(question)
         self._draw()
@@ -117,6 +122,8 @@ class Sitting:
             self._asking.clear()
             return
         scene.show_help = False
+        if scene.notice in (NOT_NOW, END_HELP):
+            scene.notice = ""
         self._asking.set()
         if not self._screen.live:
             if question is self._asked:
@@ -162,7 +169,7 @@ class Sitting:
         helping, scene.show_help = scene.show_help, False
         if line in ("?", "h", "help"):
             scene.show_help = not helping
-            self._tell("Enter goes back to the race." if self._screen.live and not helping else "")
+            self._tell(END_HELP if self._screen.live and not helping else "")
             if not self._screen.live:
                 self._screen.print(Text.from_markup(words.HELP))
         elif line in ("r", "resign") and scene.racing:
@@ -170,7 +177,7 @@ class Sitting:
         elif helping and not line:
             pass
         elif question is None:
-            self._tell("There is nothing to choose just now." if line else "")
+            self._tell(NOT_NOW if line else "")
         elif stale:
             self._tell("The race moved on while you typed: choose again.")
         elif line.isascii() and line.isdigit() and 1 <= int(line) <= len(question.choices):
