@@ -6,7 +6,7 @@ from grandprix_engine.view import View
 
 
 class Beginner(Bot):
-    """Plays whenever it can, the longest distance first, and gives no thought to its discards."""
+    """Plays whenever it can, the longest distance first, and discards anything but a 200."""
 
     def choose(self, view: View) -> Move:
         if view.decision and view.decision.attack:
@@ -14,10 +14,13 @@ class Beginner(Bot):
 
         def appeal(move: Move) -> tuple[int, int]:
             assert move.card
+            if view.car.km + move.card.km == view.options.distance_km:
+                return 3, 0
             if move.target is not None:
                 return 1, view.seats[move.target].car.km
             return (0, move.card.km) if move.card.km else (2, 0)
 
         if plays := [move for move in view.legal_moves if move.action is Action.PLAY]:
             return max(plays, key=appeal)
-        return Move.discard(self.random.choice(view.hand))
+        spare = [card for card in view.hand if card.km < 200]
+        return Move.discard(self.random.choice(spare or view.hand))

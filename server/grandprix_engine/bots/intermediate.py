@@ -1,12 +1,9 @@
 """Rules of thumb, and no card counting."""
 
 from grandprix_engine.bots.bot import Bot
-from grandprix_engine.cards import PROTECTION_FOR, REMEDY_FOR, Card
-from grandprix_engine.legality import KM_200_PER_CAR
+from grandprix_engine.cards import Card
 from grandprix_engine.moves import Action, Move
 from grandprix_engine.view import View
-
-_MENDS = {remedy: attack for attack, remedy in REMEDY_FOR.items()}
 
 
 class Intermediate(Bot):
@@ -36,15 +33,9 @@ def _worth(view: View, card: Card) -> float:
     """How much the hand would miss one copy of the card."""
     car, copies = view.car, view.hand.count(card)
     if card.km:
-        spent = card is Card.KM_200 and car.km200_played + copies > KM_200_PER_CAR
-        return 0 if spent or car.km + card.km > view.options.distance_km else card.km / 25
+        return 0 if car.km + card.km > view.options.distance_km else card.km / 25
     if card.is_attack:
-        useless = all(view.seats[rival].car.is_protected_from(card) for rival in view.rivals)
-        return 0 if useless else 6
+        return 5
     if card is Card.GO:
-        return 9 / copies
-    if car.needs(card):
-        return 9 if copies == 1 else 1
-    if PROTECTION_FOR[_MENDS[card]] in car.protections:
-        return 0
+        return 6 / copies
     return 3.5 if copies == 1 else 0.5

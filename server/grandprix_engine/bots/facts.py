@@ -1,0 +1,159 @@
+"""Everything that the expert notices about a position.
+
+A fact is a name and three small numbers, and the network has a row of weights for each. Distances
+are in steps of 25 km. scripts/train/outlook.h notices the same: change both, and train again.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+
+from grandprix_engine.bots.outlook import BREAKDOWNS, STOPPED_BY, STOPS, Counts, Outlook
+from grandprix_engine.car import Car, CarStatus
+from grandprix_engine.cards import KM, PROTECTION_FOR, REMEDY_FOR, Card
+from grandprix_engine.legality import KM_200_PER_CAR, SLOWED_KM
+
+Fact = tuple[str, int, int, int]
+
+_STEP_KM = 25
+_STEPS = {card: km // _STEP_KM for card, km in KM.items()}
+_CARD_FOR = {steps: card for card, steps in _STEPS.items()}
+_BROKEN_DOWN = 3
+_TROUBLE = {CarStatus.ROLLING: 0, CarStatus.NEEDS_GO: 1, CarStatus.RED_FLAG: 2}
+# Python 3.11 is slow to look up an enum's members.
+_KM_200, _GO, _CLEAR_TRACK = Card.KM_200, Card.GO, Card.CLEAR_TRACK
+_RED_FLAG, _SLOW_ZONE, _POLE_POSITION = Card.RED_FLAG, Card.SLOW_ZONE, Card.POLE_POSITION
+
+
+def facts_of(outlook: Outlook) -> Iterator[Fact]:
+    held, size, deck = outlook.useful(), sum(outlook.hand), outlook.deck_size
+    yield "deck", deck if deck < 12 else 9 + deck // 4, 0, 0
+    last_to_draw = deck % (len(outlook.rivals) + 1) if deck < 24 else 4
+    yield "turn", outlook.plays_again, outlook.counters, last_to_draw
+    yield "hand", size, min(size - sum(held), 3), 0
+    by_rank = sorted(outlook.rivals, key=lambda seat: -outlook.rivals[seat].car.km)
+    for order, seat in enumerate(outlook.rivals):
+        yield from _a_rival(outlook, held, seat, by_rank.index(seat), order)
+    yield from _the_road(outlook, held, outlook.rivals[by_rank[0]].car)
+    yield from _the_fight(outlook, held)
+
+
+def _the_road(outlook: Outlook, held: Counts, leader: Car) -> Iterator[Fact]:
+    """How far the hand goes, and whether it lands on the line."""
+    car, unseen = outlook.car, outlook.unseen
+    to_go = (outlook.distance_km - car.km) // _STEP_KM
+    drives = _drives(*held[1 : _KM_200 + 1])
+    reach = next(steps for steps in drives if steps <= to_go)
+    km200s = min(unseen[_KM_200], KM_200_PER_CAR - car.km200_played - held[_KM_200])
+    outs = 0  # unseen cards that would complete the distance
+    elsewhere = 0
+    for card, steps in _STEPS.items():
+        if card is not _KM_200:
+            yield "distance", card, min(held[card], 3), car.slowed
+            yield "distance_unseen", card, min((unseen[card] + 1) // 2, 4), 0
+        if to_go - steps in drives and (card is not _KM_200 or km200s):
+            outs += unseen[card]
+        elsewhere += steps * unseen[card]
+    yield "km200", held[_KM_200], km200s, 0
+    yield "to_go", to_go, 0, 0
+    yield "reach", min(reach, 20), 0, 0
+    yield "short_by", min(to_go - reach, 24), 0, 0
+    lead = (car.km - leader.km) // _STEP_KM + reach
+    yield "lead_with_hand", _signed(lead, 20), 0, 0
+    yield "unseen_km", min(elsewhere // 3, 32), 0, 0
+    if outlook.deck_size < 6:  # the unseen cards are by now the rivals' hands
+        yield "last_cards", _signed(lead - elsewhere // len(outlook.rivals), 12), 0, 0
+    if not car.rolling:
+        yield "held_up", 1, min(reach // 2, 10), 0
+    elif car.slowed:
+        yield "held_up", 0, min(held[Card.KM_25] + 2 * held[Card.KM_50], 10), 0
+    if cards := drives.get(to_go):
+        yield "finish", min(cards, 5), not car.rolling, car.slowed
+    else:
+        yield "outs", min((outs + 2) // 3, 8), 0, 0
+
+
+def _the_fight(outlook: Outlook, held: Counts) -> Iterator[Fact]:
+    """What stops the car or may yet, the answers in hand, and the attacks in hand."""
+    car, unseen, threats = outlook.car, outlook.unseen, outlook.threats
+    trouble, stop = _TROUBLE.get(car.status, _BROKEN_DOWN), STOPPED_BY.get(car.status)
+    cured = trouble > 0 and _cures(stop, held) > 0
+    slowed = car.slowed and 1 + (held[_CLEAR_TRACK] + held[_POLE_POSITION] > 0)
+    yield "car", trouble, cured + 2 * (held[_GO] > 0), slowed
+    if trouble and not cured:
+        remedy = REMEDY_FOR[stop] if stop else _GO
+        yield "awaiting", trouble == _BROKEN_DOWN, min(unseen[remedy], 10), 0
+    yield "go", min(held[_GO], 4), min((unseen[_GO] + 1) // 2, 5), 0
+    pole = _whereabouts(outlook, _POLE_POSITION)
+    yield "red_flag", threats(_RED_FLAG), pole, 0
+    yield "slow_zone", threats(_SLOW_ZONE), pole, min(held[_CLEAR_TRACK], 2)
+    if copies := held[_RED_FLAG]:
+        yield "red_flags_held", min(copies, 3), unseen[_POLE_POSITION], 0
+    if copies := held[_SLOW_ZONE]:
+        yield "slow_zones_held", min(copies, 2), unseen[_POLE_POSITION], unseen[_CLEAR_TRACK]
+    for attack in BREAKDOWNS:  # the three are alike, so they share their facts
+        remedy, protection = REMEDY_FOR[attack], PROTECTION_FOR[attack]
+        spare = held[remedy] - (stop is attack)
+        yield "breakdown", threats(attack), _whereabouts(outlook, protection), min(spare, 2) + 1
+        if copies := held[attack]:
+            yield "breakdowns_held", min(copies, 2), unseen[protection], unseen[remedy]
+
+
+def _a_rival(outlook: Outlook, held: Counts, seat: int, rank: int, order: int) -> Iterator[Fact]:
+    """How it stands, how soon it will roll again, and what could still stop it."""
+    rival, unseen, move = outlook.rivals[seat], outlook.unseen, outlook.last_move
+    car = rival.car
+    to_go = (outlook.distance_km - car.km) // _STEP_KM
+    trouble, pole = _TROUBLE.get(car.status, _BROKEN_DOWN), _POLE_POSITION in car.protections
+    yield "rival_to_go", rank, (to_go + 1) // 2 if rank else to_go, 0
+    yield "rival_lead", rank, _signed((car.km - outlook.car.km) // _STEP_KM, 8 if rank else 16), 0
+    yield "rival_car", rank, trouble, order
+    if trouble:
+        cures = _cures(STOPPED_BY.get(car.status), unseen)
+        yield "rival_cure", rank, trouble == _BROKEN_DOWN, min(cures, 8)
+    if car.slowed:
+        yield "rival_slowed", rank, unseen[_CLEAR_TRACK] + unseen[_POLE_POSITION], 0
+    in_hand = elsewhere = 0
+    for attack in STOPS:
+        if PROTECTION_FOR[attack] not in car.protections:
+            in_hand += held[attack]
+            elsewhere += unseen[attack]
+    yield "rival_exposed", rank, min(in_hand, 4), held[_SLOW_ZONE] > 0 and not pole
+    yield "rival_threats", rank, min(elsewhere, 12), 0
+    km200s = min(unseen[_KM_200], KM_200_PER_CAR - car.km200_played)
+    yield "rival_cards", rank, min(rival.hand_size, 6), km200s
+    yield "rival_protections", rank, pole, len(car.protections) - pole
+    last = _CARD_FOR.get(to_go)  # the one card that would take it over the line
+    if last and (last is not _KM_200 or car.km200_played < KM_200_PER_CAR):
+        free = not trouble and not (car.slowed and last.km > SLOWED_KM)
+        yield "rival_outs", rank, min(unseen[last], 5), free
+    if move and move.card and move.target == seat:
+        may_counter = outlook.counters and unseen[PROTECTION_FOR[move.card]]
+        yield "attacking", rank, min(move.card - _RED_FLAG, 2), may_counter
+
+
+@cache  # a hand of seven has fewer than 800 mixes of distance cards
+def _drives(*copies: int) -> dict[int, int]:
+    """Each distance that the cards can make, longest first, with the fewest cards that make it."""
+    fewest = {0: 0}
+    for steps, count in zip(_STEPS.values(), copies, strict=True):
+        for _ in range(count):
+            for driven, cards in list(fewest.items()):
+                fewest[driven + steps] = min(cards + 1, fewest.get(driven + steps, cards + 1))
+    return dict(sorted(fewest.items(), reverse=True))
+
+
+def _cures(stop: Card | None, cards: Counts) -> int:
+    """How many of the cards would help a car stopped by that attack, or one that needs a Go."""
+    return cards[REMEDY_FOR[stop]] + cards[PROTECTION_FOR[stop]] if stop else cards[_GO]
+
+
+def _whereabouts(outlook: Outlook, protection: Card) -> int:
+    """0: out of reach. 1: unseen. 2: in hand. 3: on this seat's car."""
+    if protection in outlook.car.protections:
+        return 3
+    return 2 if outlook.hand[protection] else outlook.unseen[protection]
+
+
+def _signed(value: int, limit: int) -> int:
+    """From -limit to limit, counted from 0."""
+    return max(-limit, min(value, limit)) + limit

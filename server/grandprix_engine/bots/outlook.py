@@ -1,0 +1,93 @@
+"""A position as one seat sees it, in the form that the expert weighs."""
+
+from typing import NamedTuple
+
+from grandprix_engine.car import Car, CarStatus
+from grandprix_engine.cards import KM, PROTECTION_FOR, PROTECTIONS, REMEDY_FOR, Card
+from grandprix_engine.legality import KM_200_PER_CAR
+from grandprix_engine.moves import Action, Move
+from grandprix_engine.options import CounterAttack
+from grandprix_engine.seat import Seat
+from grandprix_engine.view import View
+
+Counts = list[int]
+"""How many there are of each card, indexed by the card."""
+
+STOPPED_BY = {
+    CarStatus.RED_FLAG: Card.RED_FLAG,
+    CarStatus.OUT_OF_FUEL: Card.OUT_OF_FUEL,
+    CarStatus.PUNCTURE: Card.PUNCTURE,
+    CarStatus.ACCIDENT: Card.ACCIDENT,
+}
+STOPS = tuple(STOPPED_BY.values())
+BREAKDOWNS = (Card.OUT_OF_FUEL, Card.PUNCTURE, Card.ACCIDENT)
+
+
+class Outlook(NamedTuple):
+    distance_km: int
+    counters: bool
+    deck_size: int
+    car: Car
+    rivals: dict[int, Seat]
+    """The other cars still in the race, by seat, in order of play."""
+    hand: Counts
+    unseen: Counts
+    last_move: Move | None = None
+
+    @classmethod
+    def of(cls, view: View) -> "Outlook":
+        me, count = view.my_seat or 0, len(view.seats)
+        in_order = sorted(view.rivals, key=lambda seat: (seat - me) % count)
+        hand, unseen = [0] * (max(Card) + 1), [0] * (max(Card) + 1)
+        for card in view.hand:
+            hand[card] += 1
+        for card, copies in view.unseen.items():
+            unseen[card] = copies
+        counters = view.options.counter_attack is not CounterAttack.OFF
+        rivals = {seat: view.seats[seat] for seat in in_order}
+        return cls(
+            view.options.distance_km, counters, view.deck_size, view.car, rivals, hand, unseen
+        )
+
+    def after(self, move: Move) -> "Outlook":
+        """Once a turn's move is made, supposing that an attack lands."""
+        action, card, target = move
+        assert card
+        distance_km, counters, deck_size, car, rivals, hand, unseen, _ = self
+        hand = hand.copy()
+        hand[card] -= 1
+        if target is not None:
+            victim = rivals[target]
+            rivals = rivals | {target: victim._replace(car=victim.car.after(card))}
+        elif action is Action.PLAY:
+            car = car.after(card)
+        return Outlook(distance_km, counters, deck_size, car, rivals, hand, unseen, move)
+
+    @property
+    def plays_again(self) -> bool:
+        move = self.last_move
+        return move is not None and move.action is Action.PLAY and move.card in PROTECTIONS
+
+    def threats(self, attack: Card) -> int:
+        """How many of that attack could still hit this seat's car."""
+        return 0 if PROTECTION_FOR[attack] in self.car.protections else self.unseen[attack]
+
+    def useful(self) -> Counts:
+        """The hand, less the cards that can never be played."""
+        car, useful = self.car, self.hand.copy()
+        for card, km in KM.items():
+            if useful[card]:
+                useful[card] = min(useful[card], (self.distance_km - car.km) // km)
+        useful[Card.KM_200] = min(useful[Card.KM_200], KM_200_PER_CAR - car.km200_played)
+        for attack, remedy in REMEDY_FOR.items():
+            if useful[attack] and all(
+                rival.car.is_protected_from(attack) for rival in self.rivals.values()
+            ):
+                useful[attack] = 0
+            if useful[remedy]:
+                if remedy is Card.GO:  # every stop ends with one
+                    uses = sum(map(self.threats, STOPS)) + (not car.rolling)
+                else:
+                    uses = self.threats(attack) + car.needs(remedy)
+                useful[remedy] = min(useful[remedy], uses)
+        return useful
