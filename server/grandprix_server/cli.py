@@ -1,16 +1,20 @@
 """The `grandprix-server` command."""
 
+import re
 import sys
 from typing import Any
 
 import click
 
+from grandprix_server.admin.commands import COMMANDS
+from grandprix_server.admin.copy import copy
 from grandprix_server.errors import OperatorError
 from grandprix_server.settings import Settings, flags
 
 
 @click.group(
     params=list(flags()),
+    commands=[*COMMANDS, copy],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
@@ -38,5 +42,6 @@ def main() -> None:
         message, status = str(error), 1
     except click.Abort:
         message, status = "interrupted", 130
+    message = re.sub(r"(://[^/:@\s]*:)\S*@", r"\1***@", message)  # click quotes a stray URL
     click.echo(f"grandprix-server: {' '.join(message.split())}", err=True)
     sys.exit(status)

@@ -44,6 +44,7 @@ LIMITS_HIT = _counter("limits_hit_total", "Requests refused by a limit.", "limit
 
 MOVES = _counter("moves_total", "Moves accepted, bots' too; not retries or forced moves.")
 MOVE_REFUSALS = _counter("move_refusals_total", "Moves that failed, by error reason.", "reason")
+MOVE_REFUSALS.labels("INTERNAL")  # an alert can't see the rise of a counter that wasn't there
 RACES_FINISHED = _counter("races_finished_total", "Races finished, by reason.", "reason")
 TABLES = _gauge("tables", "Tables not yet closed in the whole store, by phase.", "phase")
 TABLES_LOADED = _gauge("tables_loaded", "Tables in this node's memory.")

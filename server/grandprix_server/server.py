@@ -4,14 +4,12 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any, cast
 
 import structlog
 
 from grandprix.v1 import game_service_pb2, player_service_pb2, table_service_pb2
 from grandprix_server import metrics
 from grandprix_server.api import request_ids
-from grandprix_server.api.cors import with_cors
 from grandprix_server.api.finder import Finder
 from grandprix_server.api.game_service import GameService
 from grandprix_server.api.gate import Gate, methods_of
@@ -21,12 +19,13 @@ from grandprix_server.api.player_service import PlayerService
 from grandprix_server.api.sessions import Sessions
 from grandprix_server.api.streams import Streams
 from grandprix_server.api.table_service import TableService
-from grandprix_server.api.web_port import WebApp
+from grandprix_server.api.web_port import web_app
 from grandprix_server.clock import Clock
 from grandprix_server.errors import OperatorError, ShuttingDown, StoreUnavailable
 from grandprix_server.listening import HttpPort, is_loopback, load_tls
 from grandprix_server.monitoring import monitoring_app
 from grandprix_server.settings import Settings
+from grandprix_server.storage.retention import delete_closed_before
 from grandprix_server.storage.store import Store
 from grandprix_server.tables.matchmaking import Matchmaker
 from grandprix_server.tables.registry import Tables
@@ -34,6 +33,8 @@ from grandprix_server.tables.registry import Tables
 log = structlog.get_logger()
 
 _GRACE_SECONDS = 2
+_HUNG_SECONDS = 10.0
+_DAY = 24 * 60 * 60
 _LAG_SAMPLE_SECONDS = 0.1
 
 
@@ -77,7 +78,7 @@ class Server:
         chores: list[tuple[float, Callable[[], Awaitable[None]]]] = [
             (0.1, self._show_readiness),
             (0.5, self._streams.wake_the_quiet),
-            (1, self.store.pulse.beat),
+            (1, self._beat),
             (1, self._poll_tables),
             (1, self.tables.sweep),
             (1, self.tables.drop_idle),
@@ -86,6 +87,7 @@ class Server:
             (2, self._count_tables),
             (60, self._limits.forget_old_rates),
             (60, self._forget_old_requests),
+            (60, self._delete_old_tables),
         ]
         self._chores = [asyncio.create_task(self._repeat(*chore)) for chore in chores]
         self._chores.append(asyncio.create_task(self._measure_lag()))
@@ -113,10 +115,12 @@ class Server:
             for service in module.DESCRIPTOR.services_by_name.values()
             for method in methods_of(service, operations)
         ]
+        for method in methods:  # an alert can't see the rise of a counter that wasn't there
+            metrics.CALLS.labels(method.name, "INTERNAL")
         gate, tls = Gate(settings, self._sessions, limits, streams), load_tls(settings)
         self.ports["grpc"] = self._grpc = GrpcPort(gate, methods, settings, tls)
         if settings.web:
-            app = with_cors(cast(Any, WebApp(gate, methods, settings)), settings.cors_origin)
+            app = web_app(gate, methods, settings)
             self.ports["web"] = HttpPort(app, settings.web, "--web", tls)
         if settings.metrics:
             app = monitoring_app(lambda: self.ready)
@@ -151,6 +155,13 @@ class Server:
             metrics.READY.set(self.ready)
             await self._grpc.show_ready(self.ready)
 
+    async def _beat(self) -> None:
+        """A disk that hangs gives no error."""
+        try:
+            await asyncio.wait_for(self.store.pulse.beat(), _HUNG_SECONDS)
+        except TimeoutError:
+            raise StoreUnavailable(f"no write has finished for {_HUNG_SECONDS:g} s") from None
+
     async def _poll_tables(self) -> None:
         try:
             await self.tables.poll()
@@ -165,6 +176,12 @@ class Server:
 
     async def _forget_old_requests(self) -> None:
         await self.store.tables.forget_requests_before(self._clock.now() - request_ids.KEPT_SECONDS)
+
+    async def _delete_old_tables(self) -> None:
+        if days := self._settings.retention_days:
+            count = await delete_closed_before(self.store.database, self._clock.now() - days * _DAY)
+            if count:
+                log.info("deleted old tables", count=count)
 
     async def _measure_lag(self) -> None:
         while True:

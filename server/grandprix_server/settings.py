@@ -3,6 +3,7 @@
 import ipaddress
 import math
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, TypeVar
 
@@ -43,9 +44,17 @@ def _network(text: str) -> Network:
 
 
 def _positive(text: str) -> float:
-    if not 0 < float(text) <= 1e8:  # also refuses "nan"
-        raise ValueError(f"{text!r} is not a number above 0 and at most 100000000")
-    return float(text)
+    with suppress(ValueError):
+        if 0 < float(text) <= 1e8:  # also refuses "nan"
+            return float(text)
+    raise ValueError(f"{text!r} is not a number above 0 and at most 100000000")
+
+
+def not_blank(text: str) -> str:
+    """A script's unset variable mustn't quietly open registration, or pick another database."""
+    if not text.strip():
+        raise ValueError("it is empty")
+    return text
 
 
 def _setting(default: T, meaning: str, kind: Any = None, metavar: str | None = None) -> T:
@@ -62,7 +71,7 @@ _FILE = click.Path(exists=True, dir_okay=False)
 @dataclass(frozen=True)
 class Settings:
     database: str = _setting(
-        "grandprix.db", "A SQLite file, or a postgresql:// URL.", str, "PATH|URL"
+        "grandprix.db", "A SQLite file, or a postgresql:// URL.", not_blank, "PATH|URL"
     )
     grpc: Address = _setting(
         Address("127.0.0.1", 50051), "Where to serve gRPC.", _address, "HOST:PORT"
@@ -87,9 +96,17 @@ class Settings:
     trusted_proxy: tuple[Network, ...] = _setting(
         (), "A proxy or network whose X-Forwarded-For is believed; repeatable.", _network, "CIDR"
     )
-    registration_key: str | None = _setting(None, "Register only those who give this key.", str)
+    registration_key: str | None = _setting(
+        None, "Register only those who give this key.", not_blank, "KEY"
+    )
     idle_limit: float = _setting(
         1800, "How long an untimed turn may go unanswered.", _positive, "SECONDS"
+    )
+    retention_days: int | None = _setting(
+        None,
+        "Delete a table this long after it closed. Default: never.",
+        click.IntRange(1, 36_500),  # request ids and the cap on rated races look back a day
+        "DAYS",
     )
     log_level: str = _setting(
         "info",
@@ -140,10 +157,24 @@ _LIFTED_BY_NO_LIMITS = (
 )
 
 
+class _Flag(click.Option):
+    def value_from_envvar(self, ctx: click.Context) -> Any:
+        """A repeatable flag's variable is a list, with commas or spaces."""
+        text = self.resolve_envvar_value(ctx)
+        return (
+            text.replace(",", " ").split()
+            if text and self.multiple
+            else super().value_from_envvar(ctx)
+        )
+
+    def get_error_hint(self, ctx: click.Context | None) -> str:
+        return f"{self.opts[0]} ({self.envvar})"
+
+
 def flags() -> list[click.Option]:
     """One for each setting."""
     return [
-        click.Option(
+        _Flag(
             ["--" + setting.name.replace("_", "-")],
             envvar="GRANDPRIX_" + setting.name.upper(),
             default=str(default) if isinstance(default, Address) else default,

@@ -11,6 +11,8 @@ from grandprix_server.settings import Settings
 from grandprix_server.storage.listings import Listings
 
 _BURST_SECONDS = 10
+_BUSY_SECONDS = 5
+"""The wait to suggest when it depends on other people."""
 
 
 class Rate:
@@ -46,15 +48,16 @@ class Rate:
 class Cap:
     """How many of something each key may hold at once."""
 
-    def __init__(self, name: str, most: float, advice: str) -> None:
+    def __init__(self, name: str, most: float, advice: str, wait: float | None) -> None:
         self._name = name
         self._most = most
         self._advice = advice
+        self._wait = wait
         self._held: Counter[str] = Counter()
 
     def take(self, key: str = "", held_elsewhere: int = 0) -> None:
         if self._held[key] + held_elsewhere >= self._most:
-            raise LimitExceeded(self._name, f"at most {self._most:g}; {self._advice}")
+            raise LimitExceeded(self._name, f"at most {self._most:.0f}; {self._advice}", self._wait)
         self._held[key] += 1
 
     def give_back(self, key: str = "") -> None:
@@ -89,8 +92,8 @@ class Limits:
         def rate(name: str, period: float, burst: float) -> Rate:
             return Rate(name, getattr(settings, name.replace("-", "_")), period, burst, clock)
 
-        def cap(name: str, advice: str) -> Cap:
-            return Cap(name, getattr(settings, name.replace("-", "_")), advice)
+        def cap(name: str, advice: str, wait: float | None = None) -> Cap:
+            return Cap(name, getattr(settings, name.replace("-", "_")), advice, wait)
 
         self.player_calls = rate("calls-per-player", 1, _BURST_SECONDS)
         self.address_calls = rate("calls-per-address", 1, _BURST_SECONDS)
@@ -100,9 +103,9 @@ class Limits:
         self._player_streams = cap("streams-per-player", "close one, or use one Play stream")
         self._address_streams = cap("streams-per-address", "close one first")
         self._player_watches = cap("watches-per-player", "unwatch a table first")
-        self._tables = cap("max-tables", "the server is full, so try later")
-        self._streams = cap("max-streams", "the server is full, so try later")
-        self._watches = cap("max-watches", "the server is full, so try later")
+        self._tables = cap("max-tables", "the server is full, so try later", _BUSY_SECONDS)
+        self._streams = cap("max-streams", "the server is full, so try later", _BUSY_SECONDS)
+        self._watches = cap("max-watches", "the server is full, so try later", _BUSY_SECONDS)
         self._settings = settings
         self._listings = listings
         self.loop_lag = 0.0
@@ -119,7 +122,9 @@ class Limits:
     async def room_for_table(self, player_id: str, new: bool) -> AsyncIterator[None]:
         """The store counts the tables that exist; the caps, those still being committed."""
         if new and self.loop_lag > self._settings.max_loop_lag:
-            raise LimitExceeded("max-loop-lag", "the server is too busy for a new table", 5)
+            raise LimitExceeded(
+                "max-loop-lag", "the server is too busy for a new table", _BUSY_SECONDS
+            )
         with ExitStack() as held:
             if self._settings.tables_per_player < math.inf:
                 self._player_tables.take(player_id, await self._listings.count_in_play(player_id))

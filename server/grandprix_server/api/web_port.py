@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import protobuf.wkt
 from connectrpc.code import Code
@@ -10,11 +10,14 @@ from connectrpc.errors import ConnectError, ErrorDetail
 from connectrpc.method import IdempotencyLevel, MethodInfo, StreamType
 from connectrpc.request import RequestContext
 from connectrpc.server import ConnectASGIApplication, Endpoint
-from google.protobuf import json_format, message_factory
+from google.protobuf import any_pb2, json_format, message_factory
 from google.protobuf.message import Message
 
+from grandprix_server.api.cors import with_cors
 from grandprix_server.api.gate import Envelope, Gate, Method, parse_binary
+from grandprix_server.api.web_requests import check_framing, with_checked_requests
 from grandprix_server.errors import CallError, InvalidField
+from grandprix_server.listening import App
 from grandprix_server.settings import Settings
 
 _LONGEST_COMPLAINT = 400
@@ -41,19 +44,24 @@ class _Undecoded:
         return _Request(bytes(data), self._name != "proto")
 
 
-class WebApp(ConnectASGIApplication[None]):
-    def __init__(self, gate: Gate, methods: Sequence[Method], settings: Settings) -> None:
-        endpoints: dict[str, Any] = {
-            f"/{method.descriptor.containing_service.full_name}/{method.name}": _endpoint(
-                gate, method
-            )
-            for method in methods
-            if not method.descriptor.client_streaming
-        }
+def web_app(gate: Gate, methods: Sequence[Method], settings: Settings) -> App:
+    served = {
+        f"/{method.descriptor.containing_service.full_name}/{method.name}": method
+        for method in methods
+        if not method.descriptor.client_streaming
+    }
+    connect = _Connect({path: _endpoint(gate, method) for path, method in served.items()})
+    streaming = {path: method.descriptor.server_streaming for path, method in served.items()}
+    checked = with_checked_requests(cast(App, connect), streaming, int(settings.max_request_bytes))
+    return with_cors(checked, settings.cors_origin)
+
+
+class _Connect(ConnectASGIApplication[None]):
+    def __init__(self, endpoints: dict[str, Any]) -> None:
         super().__init__(
             service=None,
             endpoints=lambda _: endpoints,
-            read_max_bytes=settings.transport_bytes,
+            read_max_bytes=None,  # the body is bounded before it gets here
             compressions=(),  # updates are small, and each would be compressed for each viewer
             codecs=[_Undecoded("proto"), _Undecoded("json")],
         )
@@ -106,11 +114,17 @@ def _envelope(request: _Request, context: RequestContext[_Request, bytes]) -> En
         (context.client_address or "").rpartition(":")[0],
         headers.get("authorization"),
         ",".join(headers.getall("x-forwarded-for")),
-        _parse_json if request.is_json else parse_binary,
+        _parse_json if request.is_json else _parse_binary,
     )
 
 
+def _parse_binary(request_type: type[Message], data: bytes) -> Message:
+    check_framing()
+    return parse_binary(request_type, data)
+
+
 def _parse_json(request_type: type[Message], data: bytes) -> Message:
+    check_framing()
     try:
         text = data.decode("utf-8-sig").strip() or "{}"
         if not text.startswith("{"):
@@ -130,10 +144,19 @@ def _to_json(message: Message) -> bytes:
     ).encode()
 
 
+class _Detail(ErrorDetail):
+    """connectrpc takes details only as messages of its own protobuf library."""
+
+    def __init__(self, detail: any_pb2.Any) -> None:
+        super().__init__(protobuf.wkt.Any(type_url=detail.type_url, value=detail.value))
+        self._detail = detail
+
+    def value(self, *_: Any) -> Any:
+        """What a JSON error shows as `debug`, beside the detail's base 64."""
+        fields = json_format.MessageToDict(self._detail)
+        del fields["@type"]
+        return protobuf.wkt.Struct.from_python(fields)
+
+
 def _connect_error(error: CallError) -> ConnectError:
-    # connectrpc takes details only as messages of its own protobuf library.
-    details = [
-        ErrorDetail(protobuf.wkt.Any(type_url=detail.type_url, value=detail.value))
-        for detail in error.details()
-    ]
-    return ConnectError(Code[error.code.name], error.message, details)
+    return ConnectError(Code[error.code.name], error.message, map(_Detail, error.details()))

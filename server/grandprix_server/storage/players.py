@@ -130,6 +130,23 @@ class PlayerRecords:
 
         return await self._database.write(replace)
 
+    async def replace_tokens(self, player_id: str, token_hash: bytes) -> None:
+        async def replace(sql: Transaction) -> None:
+            await _revoke_all_but(sql, player_id, token_hash)  # first: it locks the player
+            await _insert_token(sql, token_hash, player_id, in_use=True)
+
+        await self._database.write(replace)
+
+    async def set_suspended(self, player_id: str, suspended: bool) -> None:
+        await self._database.write(
+            lambda sql: sql.run(
+                "UPDATE players SET suspended = $2, revoked_at = $3 WHERE player_id = $1",
+                player_id,
+                suspended,
+                time.time(),
+            )
+        )
+
     async def revoked_since(self, when: float) -> set[str]:
         rows = await self._database.run("SELECT player_id FROM players WHERE revoked_at > $1", when)
         return {row[0] for row in rows}

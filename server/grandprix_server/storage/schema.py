@@ -116,17 +116,7 @@ async def migrate(database: Database) -> bytes:
     """Bring the database to the newest format, all or nothing. Returns its page key."""
 
     async def upgrade(sql: Transaction) -> bytes:
-        found, page_key = 0, secrets.token_bytes(32)
-        existing = await sql.lock_schema()
-        if "grandprix" in existing:
-            [(found, page_key)] = await sql.run("SELECT format, page_key FROM grandprix")
-        elif existing:
-            raise OperatorError(f"the database {database.name} holds another program's tables")
-        if found > len(MIGRATIONS):
-            raise OperatorError(
-                f"the database {database.name} has format {found}, from a newer release; "
-                f"this one reads up to format {len(MIGRATIONS)}"
-            )
+        found, page_key = await _stored_format(sql, database.name)
         for migration in MIGRATIONS[found:]:
             for statement in migration.split(";\n"):
                 await sql.run(statement)
@@ -135,3 +125,35 @@ async def migrate(database: Database) -> bytes:
         return page_key
 
     return await database.write(upgrade)
+
+
+async def require_newest(database: Database) -> bytes:
+    """Changes nothing, for an older server may be using it. Returns its page key."""
+    found, page_key = await database.write(lambda sql: _stored_format(sql, database.name))
+    if not found:
+        raise OperatorError(f"the database {database.name} is empty: no server has used it")
+    if found < len(MIGRATIONS):
+        raise OperatorError(
+            f"the database {database.name} has the older format {found}: "
+            "start this release's server, which upgrades it"
+        )
+    return page_key
+
+
+async def _stored_format(sql: Transaction, name: str) -> tuple[int, bytes]:
+    """With the page key. An empty database has format 0, and gets a new key."""
+    existing = await sql.lock_schema()
+    if not existing:
+        return 0, secrets.token_bytes(32)
+    if "grandprix" not in existing:
+        raise OperatorError(f"the database {name} holds another program's tables")
+    rows = await sql.run("SELECT format, page_key FROM grandprix")
+    if len(rows) != 1:
+        raise OperatorError(f"the database {name} is corrupt (it has no format): restore a backup")
+    found, page_key = rows[0]
+    if found > len(MIGRATIONS):
+        raise OperatorError(
+            f"the database {name} has format {found}, from a newer release; "
+            f"this one reads up to format {len(MIGRATIONS)}"
+        )
+    return found, page_key

@@ -1,0 +1,173 @@
+"""Backup and restore. A backup of either store is one SQLite file.
+
+Both build their result in a hidden folder, and put it in place only when it is whole.
+"""
+
+import os
+import sqlite3
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from grandprix_server.admin.copy import copy_store
+from grandprix_server.admin.moderation import Unreadable, close_table
+from grandprix_server.admin.opening import existing_database, tables_of
+from grandprix_server.clock import Clock
+from grandprix_server.errors import OperatorError, StoreUnavailable
+from grandprix_server.storage import schema
+from grandprix_server.storage.sqlite import SqliteDatabase
+from grandprix_server.storage.store import Store, is_url
+
+
+async def back_up(location: str, file: Path) -> Counter[str]:
+    """Returns the rows copied of each SQL table."""
+    if file.exists():
+        raise OperatorError(f"{file} exists already: choose a new name for the backup")
+    async with existing_database(location) as source:
+        with _draft_in(file.parent) as draft:
+            target = SqliteDatabase(str(draft), exclusive=False)
+            target.name = str(file)
+            try:
+                copied = await copy_store(source, target)
+            finally:
+                await target.close()
+            _seal(draft)
+            draft.rename(file)
+            _sync(file.parent)
+    return copied
+
+
+@dataclass
+class Restored:
+    cancelled: int = 0
+    damaged: list[Unreadable] = field(default_factory=list)
+    set_aside: Path | None = None
+    """Where the database that was replaced now is."""
+
+
+async def restore(file: Path, location: str) -> Restored:
+    if not file.is_file():
+        raise OperatorError(f"there is no backup at {file}")
+    if is_url(location):
+        return await _restore_to_postgres(file, location)
+    target = Path(location).resolve()
+    if target.is_dir() or target == file.resolve():
+        raise OperatorError(f"--database must name a file other than the backup, not {location}")
+    with _draft_in(target.parent) as draft, _servers_kept_out(target):
+        restored = await _prepare(file, draft)
+        restored.set_aside = _swap(draft, target)
+    return restored
+
+
+async def _restore_to_postgres(file: Path, url: str) -> Restored:
+    async with existing_database(url) as target:
+        if await target.write(lambda sql: sql.lock_schema()):
+            raise OperatorError(
+                "the PostgreSQL database is not empty, and may be in use: restore into a new one"
+            )
+        with _draft_in(Path(tempfile.gettempdir())) as draft:
+            restored = await _prepare(file, draft)
+            async with existing_database(str(draft)) as source:
+                await copy_store(source, target)
+    return restored
+
+
+async def _prepare(file: Path, draft: Path) -> Restored:
+    """A copy in today's format with no open table, since its next seqs may have been used."""
+    _copy_sound_backup(file, draft)
+    restored, database = Restored(), SqliteDatabase(str(draft), exclusive=False)
+    database.name = str(file)
+    try:
+        store = Store(database, await schema.migrate(database), Clock())
+        tables = tables_of(store)
+        for (table_id,) in await database.run("SELECT table_id FROM open_tables"):
+            try:
+                restored.cancelled += await close_table(tables, table_id)
+            except Unreadable as error:  # no reason to lose all the others
+                restored.damaged.append(error)
+            tables.loaded.clear()
+    except StoreUnavailable as error:
+        raise OperatorError(f"cannot write in {draft.parent.parent}: {error.cause}") from error
+    finally:
+        await database.close()
+    _seal(draft)
+    return restored
+
+
+def _copy_sound_backup(file: Path, draft: Path) -> None:
+    draft.touch(mode=0o600)
+    try:
+        with (
+            closing(sqlite3.connect(file.resolve().as_uri() + "?mode=ro", uri=True)) as source,
+            closing(sqlite3.connect(draft)) as copy,
+        ):
+            source.execute("SELECT format FROM grandprix").fetchall()
+            source.backup(copy)
+            [verdict] = copy.execute("PRAGMA integrity_check(1)").fetchone()
+    except sqlite3.Error as error:
+        if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+            raise
+        verdict = str(error)
+    if verdict != "ok":
+        raise OperatorError(f"{file} is not a sound backup of Grand Prix: {verdict}")
+
+
+@contextmanager
+def _draft_in(folder: Path) -> Iterator[Path]:
+    try:
+        with tempfile.TemporaryDirectory(prefix=".grandprix-", dir=folder) as hidden:
+            yield Path(hidden, "draft.db")
+    except (OSError, sqlite3.Error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise OperatorError(f"cannot write in {folder}: {cause}") from error
+
+
+@contextmanager
+def _servers_kept_out(target: Path) -> Iterator[None]:
+    """A server's own lock, taken without opening the database, which may be corrupt."""
+    with closing(sqlite3.connect(f"{target}-lock", timeout=0, isolation_level=None)) as lock:
+        try:
+            lock.execute("PRAGMA journal_mode = OFF")
+            lock.execute("BEGIN EXCLUSIVE")
+        except sqlite3.Error as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                raise
+            raise OperatorError(f"a server is using {target}: stop it first") from error
+        yield
+
+
+def _swap(draft: Path, target: Path) -> Path | None:
+    """The old database moves aside with its write-ahead log, which would corrupt the new one."""
+    stamp = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
+    aside = target.with_name(f"{target.name}.replaced-{stamp}")
+    while aside.exists():
+        aside = aside.with_name(aside.name + "_")
+    with ExitStack() as undo:
+        for suffix in ("", "-wal", "-shm", "-journal"):
+            if (old := Path(f"{target}{suffix}")).exists():
+                undo.callback(old.rename(f"{aside}{suffix}").rename, old)
+        draft.rename(target)
+        undo.pop_all()
+    _sync(target.parent)
+    return aside if aside.exists() else None
+
+
+def _seal(draft: Path) -> None:
+    """Make it one file, all on disk, that can be read from a read-only volume too."""
+    with closing(sqlite3.connect(draft)) as connection:
+        connection.execute("PRAGMA journal_mode = DELETE")
+
+
+def _sync(folder: Path) -> None:
+    """So that a rename survives a power cut."""
+    if sys.platform != "win32":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

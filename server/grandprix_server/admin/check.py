@@ -1,0 +1,99 @@
+"""Checking every stored log, beside a running server if need be."""
+
+from collections import Counter
+from collections.abc import AsyncIterator, Callable
+
+from grandprix import v1 as pb
+from grandprix.replay import ReplayError, verify_replay
+from grandprix_engine.shuffle import commitment_to
+from grandprix_server.admin.opening import existing_store, tables_of
+from grandprix_server.errors import OperatorError, StoreUnavailable, TableNotFound
+from grandprix_server.storage.database import Database
+from grandprix_server.tables.live import LiveTable
+from grandprix_server.tables.registry import Tables
+
+# One statement, so one moment: a server commits a row together with all that follows from it.
+_RECORDS = """
+SELECT (SELECT max(position) FROM log WHERE table_id = $1),
+       (SELECT position FROM open_tables WHERE table_id = $1),
+       (SELECT phase FROM tables WHERE table_id = $1),
+       (SELECT count(*) FROM tables WHERE table_id = $1 AND closed_at IS NOT NULL)
+"""
+
+
+class _Damage(Exception):
+    pass
+
+
+async def check(location: str, report: Callable[[str, str], None]) -> Counter[str]:
+    """Reports each damaged table with its fault. Counts "tables", "races" and "damaged"."""
+    counts: Counter[str] = Counter()
+    async with existing_store(location) as store:
+        database, tables = store.database, tables_of(store)
+        if not database.shared:
+            [(verdict,)] = await database.run("PRAGMA integrity_check(1)")
+            if verdict != "ok":
+                raise OperatorError(f"the database {database.name} is corrupt: {verdict}")
+        async for table_id in _table_ids(database):
+            counts["tables"] += 1
+            try:
+                counts["races"] += await _check_table(database, tables, table_id)
+            except StoreUnavailable:
+                raise
+            except Exception as error:
+                counts["damaged"] += 1
+                report(table_id, _describe(error))
+            tables.loaded.clear()
+    return counts
+
+
+async def _table_ids(database: Database) -> AsyncIterator[str]:
+    for (orphan,) in await database.run(
+        "SELECT DISTINCT table_id FROM log "
+        "WHERE NOT EXISTS (SELECT 1 FROM tables WHERE tables.table_id = log.table_id)"
+    ):
+        yield orphan
+    last = ""
+    while page := await database.run(
+        "SELECT table_id FROM tables WHERE table_id > $1 ORDER BY table_id LIMIT 500", last
+    ):
+        for (last,) in page:
+            yield last
+
+
+async def _check_table(database: Database, tables: Tables, table_id: str) -> bool:
+    """True for a finished race, which is dealt and played again."""
+    while True:
+        try:
+            live = await tables.read(table_id)
+        except TableNotFound:
+            live = None
+        [(head, open_head, phase, closed)] = await database.run(_RECORDS, table_id)
+        if head is None and phase is None:
+            return False  # its retention has just ended
+        if live is None or head is None:
+            raise _Damage("its log is missing" if head is None else "its setup is missing")
+        if head < len(live.log):  # else the server has just added a row
+            break
+    lobby = live.table.lobby
+    if (phase, bool(closed), open_head) != (lobby.phase, lobby.closed, None if closed else head):
+        raise _Damage(f"its log ends at row {head}, which disagrees with its other records")
+    return _check_events(live)
+
+
+def _check_events(live: LiveTable) -> bool:
+    events, lobby = live.log.after(0).events, live.table.lobby
+    for seq, event in enumerate(events, 1):
+        if event.seq != seq:
+            raise _Damage(f"event {seq} is missing or out of order")
+    if events[0].table_created.commitment != commitment_to(lobby.setup.secret):
+        raise _Damage("its secret doesn't match its commitment")
+    if lobby.phase == pb.PHASE_FINISHED:
+        verify_replay(pb.Replay(view=live.view(None), events=events))
+    return lobby.phase == pb.PHASE_FINISHED
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, _Damage | ReplayError):
+        return str(error)
+    return f"its log can't be read ({type(error).__name__})"  # its words may quote a hand
