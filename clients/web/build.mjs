@@ -1,11 +1,12 @@
-// Bundles the page into dist/, or with --port serves it on loopback, rebuilt at each reload.
+// Bundles the page into --out, or with --port serves it on loopback, rebuilt at each reload.
 import { parseArgs } from "node:util";
 import * as esbuild from "esbuild";
 
 async function main() {
-  const { server, port } = parseArgs({
+  const { server, out, port } = parseArgs({
     options: {
       server: { type: "string", default: "http://127.0.0.1:8080" },
+      out: { type: "string", default: "dist" },
       port: { type: "string" },
     },
   }).values;
@@ -17,14 +18,14 @@ async function main() {
     entryPoints: ["src/index.html", "src/icon.svg", "src/main.tsx", "src/style.css"],
     loader: { ".html": "copy", ".svg": "copy", ".woff": "file", ".woff2": "file" },
     define: { SERVER_URL: JSON.stringify(server) },
-    outdir: "dist",
+    outdir: out,
     bundle: true,
     minify: true,
     sourcemap: true,
   };
   if (port === undefined) {
     await esbuild.build(options);
-    return console.log(`Wrote dist/, for the server at ${server}`);
+    return console.log(`Wrote ${out}, for the server at ${server}`);
   }
   if (!/^\d+$/.test(port) || Number(port) > 65535) {
     throw new Error(`the port must be a number from 0 to 65535, not "${port}"`);

@@ -1,6 +1,6 @@
 // The circuit from above. A car stands at km / distance of one lap, and drives there.
 import type { ComponentChildren } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import { Card, CarStatus } from "../gen/grandprix/v1/race_pb";
 import type { Seat } from "../gen/grandprix/v1/table_pb";
 import { t } from "../text";
@@ -17,15 +17,16 @@ interface Props {
 }
 
 export function Circuit({ seats, distanceKm, mySeat, children }: Props) {
-  const marks = Array.from({ length: distanceKm / 100 - 1 }, (_, index) => (index + 1) * 100);
+  const marks = useMemo(() => {
+    const kms = Array.from({ length: distanceKm / 100 - 1 }, (_, index) => (index + 1) * 100);
+    return kms.map((km) => <Mark key={km} km={km} along={(km / distanceKm) * LAP_LENGTH} />);
+  }, [distanceKm]);
   // Two layers, so that a moving car doesn't repaint the trees.
   return (
     <div class="circuit">
       <svg viewBox="0 -14 1000 560" role="img" aria-label={t.value.circuit}>
         {scenery}
-        {marks.map((km) => (
-          <Mark key={km} km={km} along={(km / distanceKm) * LAP_LENGTH} />
-        ))}
+        {marks}
       </svg>
       <svg class="cars" viewBox="0 -14 1000 560" aria-hidden="true">
         {seats.map(
@@ -71,7 +72,8 @@ interface RacerProps {
 
 function Racer({ seat, index, lanes, mine, distanceKm }: RacerProps) {
   const { km = 0, status = CarStatus.NEEDS_GO, slowed = false } = seat.car ?? {};
-  const goal = (km / distanceKm) * LAP_LENGTH;
+  // The winner rolls on past the line.
+  const goal = (km / distanceKm) * LAP_LENGTH + (km === distanceKm ? 110 : 0);
   const nose = useGlide(goal);
   const lane = TRACK_WIDTH / lanes;
   const size = Math.min(1.5, lane / 16.5);

@@ -1,5 +1,5 @@
 // Everything on the circuit that doesn't move.
-import { BENDS, bends, LAP, LAP_LENGTH, START, spot, TRACK_WIDTH } from "./track";
+import { BENDS, bends, LAP, LAP_LENGTH, pointAt, START, TRACK_WIDTH } from "./track";
 
 const CROWD = ["#f4f1e8", "#ef4b3f", "#ffc933", "#3d9bff", "#f4f1e8", "#222a38", "#ff8f3d"];
 
@@ -9,7 +9,7 @@ function noise(n: number): number {
 }
 
 const count = (length: number) => Array.from({ length }, (_, index) => index);
-const centreLine = count(140).map((index) => spot((index / 140) * LAP_LENGTH));
+const centreLine = count(70).map((index) => pointAt((index / 70) * LAP_LENGTH));
 
 /** Left, top, right, bottom: the stands, the pits, the lake and where the last card is shown. */
 const CLEARINGS = [

@@ -39,10 +39,14 @@ const line = document.createElementNS("http://www.w3.org/2000/svg", "path");
 line.setAttribute("d", LAP);
 export const LAP_LENGTH = line.getTotalLength();
 
+export function pointAt(along: number) {
+  return line.getPointAtLength((along + LAP_LENGTH) % LAP_LENGTH);
+}
+
 /** The spot `along` the lap and `aside` to the driver's right, and the heading in degrees. */
 export function spot(along: number, aside = 0) {
-  const here = line.getPointAtLength((along + LAP_LENGTH) % LAP_LENGTH);
-  const ahead = line.getPointAtLength((along + 2 + LAP_LENGTH) % LAP_LENGTH);
+  const here = pointAt(along);
+  const ahead = pointAt(along + 2);
   const heading = Math.atan2(ahead.y - here.y, ahead.x - here.x);
   return {
     x: here.x - aside * Math.sin(heading),

@@ -46,7 +46,11 @@ function State({ seat: { car, retired } }: { seat: Seat }) {
           {t.value.slowed}
         </span>
       )}
-      {car.km200Played > 0 && <span class="chip">200 × {car.km200Played}</span>}
+      {car.km200Played > 0 && (
+        <span class="chip" title={t.value.used200}>
+          200 × {car.km200Played}
+        </span>
+      )}
       <span class="shields">
         {car.protections.map((card) => (
           <span

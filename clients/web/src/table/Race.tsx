@@ -18,7 +18,7 @@ export function Race(state: TableState) {
     <main class="race" data-seq={view.seq}>
       <div class="stage">
         <Circuit seats={view.seats} distanceKm={view.options?.distanceKm ?? 0} mySeat={view.mySeat}>
-          {!view.result && <LastPlayed {...state} />}
+          {!view.result && <LastCard {...state} />}
         </Circuit>
       </div>
       <Drivers view={view} />
@@ -34,19 +34,37 @@ export function Race(state: TableState) {
   );
 }
 
-/** The latest card laid, shown in the infield. */
-function LastPlayed({ view, events }: TableState) {
+/** The latest card played or discarded, shown in the infield. */
+function LastCard({ view, events }: TableState) {
   for (const { seq, kind } of events.toReversed()) {
-    if (kind.case === "cardPlayed" || kind.case === "attackCountered") {
+    if (
+      kind.case === "cardPlayed" ||
+      kind.case === "cardDiscarded" ||
+      kind.case === "attackCountered"
+    ) {
+      const target = kind.case === "cardPlayed" ? kind.value.target : undefined;
       return (
-        <div key={seq} class={`last-played seat-${kind.value.seat}`} aria-hidden="true">
+        <div key={seq} class={`last-card ${kind.case}`} aria-hidden="true">
           <CardFace card={kind.value.card} />
-          <span class="tag">{driverName(view.seats, kind.value.seat)}</span>
+          <p>
+            <NameTag view={view} seat={kind.value.seat} />
+            {target !== undefined && (
+              <>
+                →<NameTag view={view} seat={target} />
+              </>
+            )}
+          </p>
+          {kind.case === "cardDiscarded" && <span class="stamp">{t.value.stamps.discarded}</span>}
+          {kind.case === "attackCountered" && <span class="stamp">{t.value.stamps.countered}</span>}
         </div>
       );
     }
   }
   return null;
+}
+
+function NameTag({ view, seat }: { view: View; seat: number }) {
+  return <strong class={`tag seat-${seat}`}>{driverName(view.seats, seat)}</strong>;
 }
 
 function Piles({ view }: { view: View }) {

@@ -20,7 +20,7 @@ export const en = {
   changeDriver: "Change driver",
   replacesDriver: (name: string) => `A new driver replaces ${name}, whose races and rating go too.`,
 
-  tagline: "One lap. Seven cards. No mercy.",
+  tagline: "One lap.\nSeven cards.\nNo mercy.",
   pitch: "Get the green light, pile on the kilometres, and leave your rivals on the verge.",
   quickRace: "Quick race",
   level: "Level",
@@ -56,8 +56,7 @@ export const en = {
   rated: "Rated",
 
   grid: "Starting grid",
-  waitingFor: (count: number) =>
-    `The race starts when ${count} more ${count > 1 ? "join" : "joins"}.`,
+  waitingFor: (count: number) => `Waiting for ${count} more ${count > 1 ? "drivers" : "driver"}.`,
   freeSeat: "Free seat",
   reservedSeat: "Waiting for an invitee",
   takeSeat: "Take a seat",
@@ -76,6 +75,8 @@ export const en = {
   playable: "playable",
   deck: "Deck",
   discards: "Discards",
+  used200: "200 km cards used, of the two allowed",
+  stamps: { discarded: "Discarded", countered: "Countered!" },
   slowed: "Slowed",
   retired: "Retired",
   spectating: "You are watching.",

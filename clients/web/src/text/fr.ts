@@ -22,7 +22,7 @@ export const fr: typeof en = {
   changeDriver: "Changer de pilote",
   replacesDriver: (name) => `Un nouveau pilote remplace ${name}, sans ses courses ni sa cote.`,
 
-  tagline: "Un tour. Sept cartes. Sans pitié.",
+  tagline: "Un tour.\nSept cartes.\nSans pitié.",
   pitch: "Passez au vert, avalez les kilomètres et laissez vos rivaux sur le bas-côté.",
   quickRace: "Course rapide",
   level: "Niveau",
@@ -77,6 +77,8 @@ export const fr: typeof en = {
   playable: "jouable",
   deck: "Pioche",
   discards: "Défausse",
+  used200: "Cartes 200 km jouées, sur les deux permises",
+  stamps: { discarded: "Défaussée", countered: "Contré !" },
   slowed: "Ralenti",
   retired: "Abandon",
   spectating: "Vous regardez la course.",

@@ -1,0 +1,152 @@
+"""The ways into a race, and out of it."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.web.playing import button, deal, driver, sign_in
+from tests.web.site import Player
+
+MARKUP = "<img src=x onerror=x()><b>&lt;'\""
+
+
+def retire(page):
+    page.once("dialog", lambda confirmation: confirmation.accept())
+    button(page, "Retire").click()
+
+
+def test_a_newcomers_first_race_is_500_km_against_a_beginner(site, new_page):
+    page = new_page()
+    page.goto(site.url)
+    button(page, "Race now").click()
+    sign_in(page, "x" * 33)
+    expect(page.get_by_role("alert")).to_contain_text("1 to 32 characters")
+    sign_in(page, "Ada")
+    expect(page.locator(".driver strong")).to_have_text(["Ada", "Beginner bot"])
+    expect(driver(page, 0)).to_contain_text("0 / 500 km")
+
+
+def test_an_invite_link_a_race_and_a_rematch_that_a_spectator_follows(site, new_page):
+    ada, bruno, fan = new_page(Player(site, "Ada")), new_page(), new_page()
+    ada.goto(site.url)
+    ada.get_by_label("Private").check()
+    button(ada, "Create a table").click()
+    link = ada.get_by_label("Invite link").input_value()
+    fan.goto(link)
+    bruno.goto(link)
+    button(bruno, "Take a seat").click()
+    sign_in(bruno, "Bruno")
+    expect(bruno.locator(".hand")).to_be_visible()
+    expect(fan.get_by_text("You are watching.")).to_be_visible()
+    expect(fan.locator(".hand")).to_have_count(0)
+
+    retire(bruno)
+    expect(ada.get_by_role("heading", name="You win!")).to_be_visible()
+    expect(bruno.get_by_role("heading", name="Ada wins")).to_be_visible()
+    expect(fan.locator(".podium strong")).to_have_text(["Ada", "Bruno"])
+    first_table = ada.url
+    button(ada, "Rematch").click()
+    expect(bruno.get_by_role("log")).to_contain_text("Ada wants a rematch")
+    button(bruno, "Rematch").click()
+    for page in (ada, bruno, fan):
+        expect(page.get_by_role("log").locator("li")).to_have_text([re.compile("Lights out")])
+    assert ada.url != first_table
+
+    retire(ada)
+    button(ada, "No, thanks").click()
+    expect(button(ada, "Race now")).to_be_visible()
+    expect(bruno.get_by_text("The rematch was declined.")).to_be_visible()
+
+
+def test_a_name_full_of_markup_is_text_from_the_lobby_to_the_leaderboard(own_site, new_page):
+    rival = Player(own_site, MARKUP)
+    table = rival.create()
+    page = new_page(Player(own_site, "Ada"))
+
+    def shows_as_text(where):
+        expect(where).to_contain_text(MARKUP)
+        expect(page.locator("main img")).to_have_count(0)
+
+    page.goto(own_site.table(table))
+    shows_as_text(page.locator(".grid"))
+    page.goto(own_site.url)
+    shows_as_text(page.get_by_role("region", name="Open tables"))
+    button(page, "Join").click()
+    shows_as_text(driver(page, 0))
+    rival.resign(table)
+    shows_as_text(page.get_by_role("log"))
+    shows_as_text(page.locator(".podium"))
+    expect(page.locator(".podium li").first).to_contain_text(re.compile(r"\d+ \(\+\d+\)"))
+    page.get_by_role("link", name="Grand Prix").click()
+    leaders = page.get_by_role("region", name="Leaderboard")
+    expect(leaders.locator("strong")).to_have_text(["Ada", MARKUP])
+    shows_as_text(leaders)
+
+
+def test_finding_a_match(site, new_page):
+    page = new_page(Player(site, "Ada"))
+    page.goto(site.url)
+    page.get_by_label("60 s").check()
+    button(page, "Find a match").click()
+    expect(page.get_by_text("Free seat")).to_be_visible()
+    options = {"distanceKm": 500, "moveTimer": "60s"}
+    Player(site, "Bruno").call("TableService/FindMatch", options=options)
+    expect(page.locator(".driver strong")).to_have_text(["Ada", "Bruno"])
+
+
+def test_challenging_an_online_bot(site, new_page):
+    bot = Player(site, "Turbo", kind="PLAYER_KIND_BOT")
+    page = new_page(Player(site, "Ada"))
+    with bot.online():
+        page.goto(site.url)
+        page.locator("li", has_text="Turbo").get_by_role("button", name="Challenge").click()
+        expect(page.get_by_text("Waiting for an invitee")).to_be_visible()
+    bot.join({"tableId": page.url.split("=")[1]})
+    expect(page.locator(".driver strong")).to_have_text(["Ada", "Turbo"])
+
+
+def test_an_invitation_appears_at_home_and_can_be_declined_or_taken(site, new_page):
+    ada, bruno = Player(site, "Ada"), Player(site, "Bruno")
+    page = new_page(ada)
+    page.goto(site.url)
+    mine = page.get_by_role("region", name="Your tables")
+    bruno.create(invitees=[ada.id], unlisted=True)
+    button(mine, "Decline").click()
+    expect(mine).to_be_hidden()
+    bruno.create(invitees=[ada.id], unlisted=True)
+    button(mine, "Join").click()
+    expect(page.locator(".driver strong")).to_have_text(["Bruno", "Ada"])
+
+
+def test_a_creator_adds_bots_or_cancels_and_a_guest_leaves(site, new_page):
+    ada, bruno = Player(site, "Ada"), Player(site, "Bruno")
+    table = ada.create(seats=4)
+    bruno.join(table)
+    host, guest = new_page(ada), new_page(bruno)
+    host.goto(site.table(table))
+    guest.goto(site.table(table))
+    button(host, "Intermediate").click()
+    expect(guest.locator(".grid strong")).to_have_text(["Ada", "Bruno", "Intermediate bot"])
+    button(guest, "Leave").click()
+    expect(host.locator(".grid strong")).to_have_text(["Ada", "Intermediate bot"])
+    button(host, "Cancel the table").click()
+    expect(button(host, "Race now")).to_be_visible()
+    guest.goto(site.table(table))
+    expect(guest.get_by_text("This table was cancelled.")).to_be_visible()
+
+
+def test_watching_from_the_list_or_by_a_code_and_a_wrong_code(site, new_page):
+    table, *_ = deal(site, "", "", names=["Watched", "Bruno"])
+    page = new_page()
+    page.goto(site.url)
+    page.locator("li", has_text="Watched").get_by_role("link", name="Watch").click()
+    expect(page.get_by_text("You are watching.")).to_be_visible()
+
+    for code, text in [
+        (table["inviteCode"].lower(), "You are watching."),
+        ("2222", "no such table"),
+    ]:
+        page.get_by_role("link", name="Grand Prix").click()
+        page.get_by_label("Invite code").fill(code)
+        page.keyboard.press("Enter")
+        expect(page.get_by_text(text)).to_be_visible()
