@@ -5,25 +5,20 @@ import secrets
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
-from urllib.parse import urlsplit
 
 import asyncpg
 
 from grandprix_server.concurrency import spawn
 from grandprix_server.errors import OperatorError, StoreUnavailable
 from grandprix_server.storage.database import Row, T, Transaction
+from grandprix_server.storage.postgres_session import END_FROZEN_SESSIONS, connect
 
 _CHANNEL = "grandprix"
-_NOTIFY_BYTES = 7900  # PostgreSQL allows under 8,000; the polls find what is cut off
-_CONNECTIONS = 8
+_IDS_PER_NOTIFY = 300  # a payload must stay under 8,000 bytes
+_READERS = 4
+_WRITERS = 4  # apart, so that a crowd of readers holds up neither commits nor the pulse
+_PATIENCE_SECONDS = 5  # after which a silent database counts as down
 _SCHEMA_LOCK = 0x6772616E64707278
-_SESSION = {
-    "application_name": "grandprix",
-    # A frozen node mustn't keep its locks, and nobody waits for ever on one that does.
-    "idle_in_transaction_session_timeout": "2s",
-    "lock_timeout": "3s",
-}
-_TRY_AGAIN = (asyncpg.DeadlockDetectedError, asyncpg.LockNotAvailableError)
 _UNAVAILABLE = (
     OSError,  # TimeoutError too
     asyncpg.InterfaceError,
@@ -32,11 +27,9 @@ _UNAVAILABLE = (
     asyncpg.OperatorInterventionError,
     asyncpg.InsufficientResourcesError,
     asyncpg.PostgresSystemError,
-    asyncpg.InvalidTransactionStateError,  # a read-only standby, or an idle transaction ended
-    asyncpg.InvalidAuthorizationSpecificationError,
-    asyncpg.InvalidCatalogNameError,
+    asyncpg.InvalidTransactionStateError,  # turned read-only, or an idle transaction was ended
     asyncpg.ObjectNotInPrerequisiteStateError,
-    *_TRY_AGAIN,
+    asyncpg.TransactionRollbackError,
 )
 
 
@@ -52,8 +45,10 @@ class _Connection:
         return await self.raw.fetchmany(statement, arguments) if arguments else []
 
     async def announce(self, ids: Iterable[str]) -> None:
-        payload = " ".join((self._sender, *ids))[:_NOTIFY_BYTES]
-        await self.run("SELECT pg_notify($1, $2)", _CHANNEL, payload)
+        news = list(ids)
+        for start in range(0, len(news), _IDS_PER_NOTIFY):
+            payload = " ".join((self._sender, *news[start : start + _IDS_PER_NOTIFY]))
+            await self.run("SELECT pg_notify($1, $2)", _CHANNEL, payload)
 
     async def lock_schema(self) -> list[str]:
         await self.run("SELECT pg_advisory_xact_lock($1)", _SCHEMA_LOCK)
@@ -62,57 +57,63 @@ class _Connection:
 
 
 class PostgresDatabase:
+    name = "PostgreSQL"
     shared = True
 
-    def __init__(self, url: str, *, patience: float | None = 5) -> None:
-        """`patience`: the seconds after which a silent database counts as down."""
+    def __init__(self, url: str, *, serving: bool) -> None:
+        """The operator's commands, unlike a server, wait as long as a statement takes."""
         self._url = url
-        self._patience = patience
+        self._serving = serving
         self._sender = secrets.token_hex(4)
         self._idle: list[_Connection] = []
-        self._slots = asyncio.Semaphore(_CONNECTIONS)
+        self._readers = asyncio.Semaphore(_READERS)
+        self._writers = asyncio.Semaphore(_WRITERS)
+        self._failure: StoreUnavailable | None = None
         self._listener: asyncio.Task[None] | None = None
-        self.name = "PostgreSQL"
+        self._closed = False
 
     async def open(self) -> None:
         try:
-            parts = urlsplit(self._url)
-            if "@" in parts.path + parts.fragment:  # part of the password, so show none of it
-                raise ValueError
-            self._idle.append(await self._connect())
-        except (OSError, asyncpg.PostgresError, asyncpg.TargetServerAttributeNotMatched) as error:
-            raise OperatorError(f"cannot connect to PostgreSQL: {_describe(error)}") from None
-        except (ValueError, IndexError, OverflowError, asyncpg.InterfaceError):
-            raise OperatorError(
-                "the database URL is not like postgresql://user:password@host:5432/name "
-                "(percent-encode any special character in the password)"
-            ) from None
+            connection = await self._connect()
+        except StoreUnavailable as error:
+            raise OperatorError(f"cannot connect to PostgreSQL: {error.cause}") from None
+        encoding = connection.raw.get_settings().server_encoding
+        if encoding not in ("UTF8", "SQL_ASCII"):
+            connection.raw.terminate()
+            raise OperatorError(f"the database's encoding is {encoding}: players' names need UTF8")
+        self._idle.append(connection)
 
     async def _connect(self) -> _Connection:
-        connection = await asyncpg.connect(self._url, timeout=5, server_settings=_SESSION)
-        try:
-            if await connection.fetchval("SHOW synchronous_commit", timeout=5) == "off":
-                await connection.execute("SET synchronous_commit = on", timeout=5)
-        except BaseException:
-            connection.terminate()
-            raise
-        return _Connection(connection, self._sender)
+        return _Connection(await connect(self._url, primary=self._serving), self._sender)
 
-    async def _use(self, work: Callable[[_Connection], Awaitable[T]]) -> T:
+    async def _use(
+        self, slots: asyncio.Semaphore, work: Callable[[_Connection], Awaitable[T]]
+    ) -> T:
+        """A long queue is no outage, but those who queued behind a failure share it."""
+        earlier = self._failure
+        async with slots:
+            if self._failure and self._failure is not earlier:
+                raise StoreUnavailable(self._failure.cause)
+            try:
+                async with asyncio.timeout(_PATIENCE_SECONDS if self._serving else None):
+                    return await self._lend(work)
+            except (StoreUnavailable, *_UNAVAILABLE) as error:
+                self._drop_idle()  # whatever broke this connection has probably broken them all
+                self._failure = StoreUnavailable(_describe(error))
+                raise StoreUnavailable(self._failure.cause) from error
+
+    async def _lend(self, work: Callable[[_Connection], Awaitable[T]]) -> T:
         """A connection is kept only after a clean use, so none is ever in an unknown state."""
+        connection = self._take_idle() or await self._connect()
         try:
-            async with asyncio.timeout(self._patience), self._slots:
-                connection = self._take_idle() or await self._connect()
-                try:
-                    result = await work(connection)
-                except BaseException:
-                    connection.raw.terminate()
-                    raise
-                self._idle.append(connection)
-                return result
-        except _UNAVAILABLE as error:
-            self._drop_idle()  # whatever broke this connection has probably broken them all
-            raise StoreUnavailable(_describe(error)) from error
+            result = await work(connection)
+        except BaseException:
+            connection.raw.terminate()
+            raise
+        self._idle.append(connection)
+        if self._closed:
+            self._drop_idle()
+        return result
 
     def _take_idle(self) -> _Connection | None:
         while self._idle:
@@ -125,10 +126,10 @@ class PostgresDatabase:
             self._idle.pop().raw.terminate()
 
     async def run(self, statement: str, *arguments: Any) -> Sequence[Row]:
-        return await self._use(lambda connection: connection.run(statement, *arguments))
+        return await self._use(self._readers, lambda sql: sql.run(statement, *arguments))
 
     async def run_each(self, statement: str, arguments: Sequence[Row]) -> Sequence[Row]:
-        return await self._use(lambda connection: connection.run_each(statement, arguments))
+        return await self._use(self._readers, lambda sql: sql.run_each(statement, arguments))
 
     async def write(self, work: Callable[[Transaction], Awaitable[T]]) -> T:
         async def transact(connection: _Connection) -> T | Exception:
@@ -136,8 +137,9 @@ class PostgresDatabase:
                 await connection.raw.execute("BEGIN ISOLATION LEVEL READ COMMITTED")
                 try:
                     result = await work(connection)
-                except _TRY_AGAIN:
+                except (asyncpg.DeadlockDetectedError, asyncpg.LockNotAvailableError):
                     await connection.raw.execute("ROLLBACK")
+                    await connection.raw.execute(END_FROZEN_SESSIONS)
                 except _UNAVAILABLE:
                     raise
                 except Exception as error:  # the work's own: the connection is still good
@@ -147,56 +149,63 @@ class PostgresDatabase:
                     await connection.raw.execute("COMMIT")
                     return result
 
-        outcome = await self._use(transact)
+        outcome = await self._use(self._writers, transact)
         if isinstance(outcome, Exception):
             raise outcome
         return outcome
 
     async def snapshot(self) -> AsyncGenerator[tuple[str, Sequence[Row]]]:
+        connection = (await self._connect()).raw
         try:
-            connection = (await self._connect()).raw
-            try:
-                await connection.execute("SET idle_in_transaction_session_timeout = 0")
-                await connection.transaction(isolation="repeatable_read", readonly=True).start()
-                for table, quoted in await connection.fetch(
-                    "SELECT tablename, quote_ident(tablename) FROM pg_tables "
-                    "WHERE schemaname = current_schema ORDER BY tablename <> 'grandprix'"
-                ):
-                    cursor = await connection.cursor(f"SELECT * FROM {quoted}")
-                    while rows := await cursor.fetch(1000):
-                        yield table, rows
-            finally:
-                connection.terminate()
+            await connection.execute(  # it waits for whoever takes the rows, and is not frozen
+                "SET idle_in_transaction_session_timeout = 0; "
+                "SET application_name = 'grandprix snapshot'"
+            )
+            await connection.transaction(isolation="repeatable_read", readonly=True).start()
+            for table, quoted in await connection.fetch(
+                "SELECT tablename, quote_ident(tablename) FROM pg_tables "
+                "WHERE schemaname = current_schema ORDER BY tablename <> 'grandprix'"
+            ):
+                cursor = await connection.cursor(f"SELECT * FROM {quoted}")
+                while rows := await cursor.fetch(1000):
+                    yield table, rows
         except (asyncpg.PostgresError, *_UNAVAILABLE) as error:
             raise StoreUnavailable(_describe(error)) from error
+        finally:
+            connection.terminate()
 
     def listen(self, hear: Callable[[list[str]], None]) -> None:
         self._listener = spawn(self._keep_listening(hear))
 
     async def _keep_listening(self, hear: Callable[[list[str]], None]) -> None:
         def receive(_connection: object, _pid: int, _channel: str, payload: object) -> None:
-            sender, *ids = str(payload).split()
+            sender, *ids = str(payload).split(" ")
             if sender != self._sender:
                 hear(ids)
 
         while True:
-            with suppress(asyncpg.PostgresError, *_UNAVAILABLE):
+            with suppress(StoreUnavailable, asyncpg.PostgresError, *_UNAVAILABLE):
                 connection = (await self._connect()).raw
                 try:
-                    await asyncio.wait_for(connection.add_listener(_CHANNEL, receive), 5)
+                    async with asyncio.timeout(_PATIENCE_SECONDS):
+                        await connection.execute("SET application_name = 'grandprix listener'")
+                        await connection.add_listener(_CHANNEL, receive)
                     while True:  # a dead connection would otherwise just seem quiet
                         await asyncio.sleep(1)
-                        await connection.execute("SELECT 1", timeout=5)
+                        await connection.execute("SELECT 1", timeout=_PATIENCE_SECONDS)
                 finally:
                     connection.terminate()
             await asyncio.sleep(0.5)
 
     async def close(self) -> None:
+        self._closed = True
+        self._drop_idle()
         if self._listener:
             self._listener.cancel()
             await asyncio.wait([self._listener])
-        self._drop_idle()
 
 
-def _describe(error: Exception) -> str:
+def _describe(error: BaseException) -> str:
+    if isinstance(error, StoreUnavailable):
+        return error.cause
     return " ".join(str(error).split()) or "no answer in time"

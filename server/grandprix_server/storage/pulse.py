@@ -21,6 +21,7 @@ log = structlog.get_logger()
 
 OUTAGE_SECONDS = 3
 """If no node has beaten for this long, nobody could have moved."""
+_STALLED_SECONDS = OUTAGE_SECONDS - 1  # a stall may begin a second before the beat that meets it
 ALIVE_SECONDS = 5
 _FORGOTTEN_SECONDS = 60
 
@@ -31,7 +32,7 @@ class Pulse:
         self.recovered_at = clock.now()
         """When the last outage ended. A node's start, or its return to the store, counts as one."""
         self.on_recovery: Callable[[], None] = lambda: None
-        self._failed = False
+        self._failed = self._stalled = False
         self._database = database
         self._clock = clock
         self._node_id = new_id("n")
@@ -68,8 +69,9 @@ class Pulse:
     async def _beat_for(self, callers: list[asyncio.Future[None]]) -> None:
         outcome: Exception | None = None
         try:
-            while not await self._beat_promptly():
-                pass
+            await self._beat()
+            while self._stalled:
+                await self._beat()
         except Exception as error:
             outcome = error
             if isinstance(error, StoreUnavailable):
@@ -77,8 +79,8 @@ class Pulse:
         for caller in callers:
             settle(caller, outcome)
 
-    async def _beat_promptly(self) -> bool:
-        """False if the beat stalled: that may have been an outage, which the next will see."""
+    async def _beat(self) -> None:
+        """One that stalls has met an outage, whose end the next one records."""
         started, online = time.monotonic(), set(self._online)
         recovered_at = await self._database.write(lambda sql: self._write(sql, online))
         if self._failed:
@@ -87,14 +89,16 @@ class Pulse:
         if recovered_at != self.recovered_at:
             self.recovered_at = recovered_at
             self.on_recovery()
-        return time.monotonic() - started < OUTAGE_SECONDS
+        self._stalled = time.monotonic() - started > _STALLED_SECONDS
 
     async def _write(self, sql: Transaction, online: set[str]) -> float:
         now, stored = time.time(), self._stored_online
         nodes = await sql.run("SELECT node_id, beat_at, recovered_at FROM nodes")
         beats = {node_id: beat_at for node_id, beat_at, _ in nodes}
         recovered_at: float = max((row[2] for row in nodes), default=0)
-        if not self.healthy or now - max(beats.values(), default=0) > OUTAGE_SECONDS:
+        unserved = now - max(beats.values(), default=0) > OUTAGE_SECONDS
+        # A time in the future, from a wrong clock, would be handed on and hold every deadline.
+        if not self.healthy or self._stalled or unserved or recovered_at > self._clock.now():
             recovered_at = self._clock.now()
         await sql.run(
             "INSERT INTO nodes VALUES ($1, $2, $3) ON CONFLICT (node_id) "

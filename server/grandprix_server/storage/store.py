@@ -55,9 +55,11 @@ class Store:
                 listener(ids)
 
     async def close(self) -> None:
-        await self._committer.finish()
-        await self.pulse.finish()
-        await self.database.close()
+        try:
+            await self._committer.finish()
+            await self.pulse.finish()
+        finally:  # a stop doesn't wait for a store that hangs
+            await self.database.close()
 
 
 def is_url(location: str) -> bool:
@@ -74,6 +76,6 @@ async def open_database(location: str, *, serving: bool) -> Database:
         from grandprix_server.storage.postgres import PostgresDatabase
     except ImportError:
         raise OperatorError("PostgreSQL needs grandprix-service's `postgres` extra") from None
-    database = PostgresDatabase(location, patience=5 if serving else None)
+    database = PostgresDatabase(location, serving=serving)
     await database.open()
     return database

@@ -1,5 +1,6 @@
 """The tables in memory: loaded on first use, kept in step with the store, dropped when idle."""
 
+import asyncio
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import groupby
@@ -23,6 +24,7 @@ from grandprix_server.tables.timekeeper import Timekeeper
 _IDLE_SECONDS = 60
 _IDLE_SECONDS_AFTER_RACE = 2
 _SWEEP_MARGIN = 1.5
+_SWEPT_AT_ONCE = 16
 
 
 class Tables:
@@ -87,11 +89,13 @@ class Tables:
             self.timekeeper.take_charge(live)
         if rematch := change.rematch:
             sequel = self._keep(LiveTable(rematch.before, self._scribe, self._on_commit))
-            sequel.accept(rematch, rematch.row.SerializeToString())
+            sequel.accept(rematch, rematch.row)
 
     def _hear(self, changed: Iterable[str]) -> None:
+        """A table just used may be about to get a watcher, whose read this news has missed."""
+        lately = self.clock.now() - 1
         for table_id in changed:
-            if (live := self.loaded.get(table_id)) and live.watchers:
+            if (live := self.loaded.get(table_id)) and (live.watchers or live.used_at > lately):
                 self._behind.add(live)
 
     async def _catch_up(self, behind: list[LiveTable]) -> None:
@@ -124,14 +128,17 @@ class Tables:
         """
         margin = -_SWEEP_MARGIN if self._store.database.shared else _SWEEP_MARGIN
         due = await self._store.tables.due_before(self.clock.now() + margin)
-        for table_id, last_position in due.items():
-            if self.timekeeper.needs_sweeping(table_id, last_position):
-                try:
-                    self.timekeeper.take_charge(await self.read(table_id))
-                except StoreUnavailable:
-                    raise
-                except Exception as error:
-                    self.timekeeper.give_up(table_id, error)
+        orphans = [it for it in due if self.timekeeper.needs_sweeping(it, due[it])]
+        for start in range(0, len(orphans), _SWEPT_AT_ONCE):
+            await asyncio.gather(*map(self._adopt, orphans[start : start + _SWEPT_AT_ONCE]))
+
+    async def _adopt(self, table_id: str) -> None:
+        try:
+            self.timekeeper.take_charge(await self.read(table_id))
+        except StoreUnavailable:
+            raise
+        except Exception as error:
+            self.timekeeper.give_up(table_id, error)
 
     async def drop_idle(self) -> None:
         now = self.clock.now()
