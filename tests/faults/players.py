@@ -1,0 +1,158 @@
+"""The players: reference clients that race, through random nodes, until told to stop."""
+
+import asyncio
+import random
+from contextlib import aclosing, suppress
+
+from grandprix import Refused, StaleDecision
+from grandprix import v1 as pb
+
+_SHORT = {"distance_km": 500}
+_THINKING_SECONDS = 0.06
+
+
+class Crowd:
+    def __init__(self, record, addresses, seed):
+        self.record, self.addresses, self.dice = record, addresses, random.Random(seed)
+        self.stopping = asyncio.Event()
+        self.tokens = {}
+
+    def client(self, player_id=None):
+        """With the nodes in an order of its own."""
+        addresses = self.dice.sample(self.addresses, len(self.addresses))
+        return self.record.client(addresses, player_id, self.tokens.get(player_id, ""))
+
+    async def register(self, count, kind):
+        for number in range(count):
+            async with self.client() as client:
+                player = await client.register(f"Player {number}", kind=kind)
+                self.tokens[player.player_id] = client.token
+        return list(self.tokens)[-count:]
+
+    async def play(self):
+        """Players sit at several rated tables at once, so that their ratings are fought over."""
+        humans = await self.register(4, pb.PLAYER_KIND_HUMAN)
+        bots = await self.register(3, pb.PLAYER_KIND_BOT)
+        built_in = [pb.BOT_LEVEL_BEGINNER, pb.BOT_LEVEL_INTERMEDIATE]
+        hurried = {"move_timer": 1, "counter_timer": 0.5}
+        async with asyncio.TaskGroup() as group:
+            for habit, arguments, options in [
+                *((self._find_match, [player], {}) for player in humans),
+                (self._invite, [humans[:3]], {}),
+                (self._invite, [bots[:2]], hurried),
+                (self._invite, [bots], hurried),
+                (self._invite, [humans[3:]], {"bots": built_in[:1], **hurried}),
+                (self._organize, [humans[0]], {"bots": built_in, "bot_delay": 0.05}),
+            ]:
+                group.create_task(self._repeat(habit, *arguments, **options, **_SHORT))
+
+    async def _repeat(self, habit, *arguments, **options):
+        while not self.stopping.is_set():
+            await habit(*arguments, **options)
+
+    async def _find_match(self, player_id, **options):
+        async with self.client(player_id) as client, asyncio.TaskGroup() as group:
+            table_id = (await client.find_match(**options)).table_id
+            leaving = group.create_task(self._leave_at_the_end(client, table_id))
+            await self._sit(player_id, table_id)
+            leaving.cancel()
+
+    async def _leave_at_the_end(self, client, table_id):
+        await self.stopping.wait()
+        with suppress(Refused):  # it has started
+            await client.leave_table(table_id)
+
+    async def _invite(self, players, bots=(), **options):
+        host, *guests = players
+        seats = len(players) + len(bots)
+        async with self.client(host) as client:
+            view = await client.create_table(seats=seats, invitees=guests, bots=bots, **options)
+        for guest in guests:
+            async with self.client(guest) as client:
+                await client.join_table(view.table_id)
+        await asyncio.gather(*(self._sit(player, view.table_id) for player in players))
+
+    async def _organize(self, player_id, **options):
+        async with self.client(player_id) as client:
+            table_id = (await client.create_table(organize=True, **options)).table_id
+        after_seq = 0
+        while True:  # a spectator, who polls a different node each time
+            async with self.client() as client:
+                update = await client.list_events(table_id, after_seq=after_seq, wait=1)
+            if update.view.HasField("result"):
+                return
+            after_seq = update.seq
+            await asyncio.sleep(0.3)
+
+    async def _sit(self, player_id, table_id):
+        while table_id:
+            async with self.client(player_id) as client, self.client(player_id) as other:
+                table_id = await _Sitting(self, client, other, table_id).race()
+
+
+class _Sitting:
+    """One player at one table. `other` is the same player, most likely on another node."""
+
+    def __init__(self, crowd, client, other, table_id):
+        self._crowd, self._dice, self._table_id = crowd, crowd.dice, table_id
+        self._client, self._other = client, other
+        self._session = client.play() if self._dice.random() < 0.5 else None
+        self._answered, self._last = 0, None
+
+    async def race(self):
+        """Until the table closes. Returns the rematch's table, if there is one."""
+        asked = False
+        async with aclosing(self._views()) as views:
+            async for view in views:
+                if view.closed or not view.HasField("my_seat"):
+                    return view.rematch_table_id
+                if view.decision.legal_moves and view.decision.number > self._answered:
+                    await self._answer(view)
+                elif view.HasField("result") and not asked:
+                    asked = True
+                    await self._repeat_last_move()
+                    again = self._dice.random() < 0.7 and not self._crowd.stopping.is_set()
+                    with suppress(Refused):  # another has declined
+                        await self._other.answer_rematch(self._table_id, accept=again)
+        raise AssertionError("the stream ended before the table closed")
+
+    async def _views(self):
+        if not self._session:
+            async with aclosing(self._client.stream_events(self._table_id)) as updates:
+                async for update in updates:
+                    yield update.view
+            return
+        async with self._session as session:
+            session.watch(self._table_id)
+            async for response in session:
+                for update in response.updates:
+                    yield update.view
+
+    async def _answer(self, view):
+        dice, self._answered = self._dice, view.decision.number
+        if view.options.HasField("move_timer") and dice.random() < 0.02:
+            return  # the deadline's to answer
+        await asyncio.sleep(dice.uniform(0, _THINKING_SECONDS))
+        if dice.random() < 0.1:
+            await self._repeat_last_move()
+        if dice.random() < 0.1:
+            await self._other.get_table(self._table_id)
+        if dice.random() < (0.03 if view.rated else 0.002):  # more finishes, more rating updates
+            with suppress(Refused):  # the race has ended
+                await self._other.resign(self._table_id)
+            return
+        moves = view.decision.legal_moves
+        eager = [move for move in moves if move.action != pb.ACTION_DISCARD]
+        self._last = self._table_id, self._answered, dice.choice(eager or moves)
+        if self._session:
+            self._session.move(*self._last)
+        else:
+            await self._submit(dice.choice([self._client, self._other]))
+
+    async def _repeat_last_move(self):
+        if self._last:
+            await self._submit(self._other)
+
+    async def _submit(self, client):
+        with suppress(StaleDecision, Refused):  # recorded, and judged afterwards
+            await client.submit_move(*self._last)
