@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
+from functools import lru_cache
 
 from google.protobuf.duration_pb2 import Duration
 from google.protobuf.timestamp_pb2 import Timestamp
@@ -29,6 +30,16 @@ def set_time(field: Timestamp, when: float) -> None:
     """To the millisecond."""
     field.seconds, milliseconds = divmod(round(when * 1000), 1000)
     field.nanos = milliseconds * 1_000_000
+
+
+def serialised_time(when: float) -> bytes:
+    return _serialised_milliseconds(round(when * 1000))
+
+
+@lru_cache(256)  # a busy server has several uses for each millisecond
+def _serialised_milliseconds(milliseconds: int) -> bytes:
+    set_time(timestamp := Timestamp(), milliseconds / 1000)
+    return timestamp.SerializeToString()
 
 
 def seconds_of(value: Timestamp | Duration) -> float:

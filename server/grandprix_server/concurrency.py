@@ -37,9 +37,15 @@ class Batcher(Generic[T]):
     The work runs in a task of its own, so a caller that goes away doesn't cancel it.
     """
 
-    __slots__ = ("_task", "_waiting", "_work")
+    __slots__ = ("_gather", "_task", "_waiting", "_work")
 
-    def __init__(self, work: Callable[[list[T]], Awaitable[None]]) -> None:
+    def __init__(
+        self,
+        work: Callable[[list[T]], Awaitable[None]],
+        gather: Callable[[], Awaitable[None]] | None = None,
+    ) -> None:
+        """`gather` is awaited before each batch, to let more items arrive."""
+        self._gather = gather
         self._work = work
         self._waiting: list[T] = []
         self._task: asyncio.Task[None] | None = None
@@ -59,6 +65,8 @@ class Batcher(Generic[T]):
 
     async def _drain(self) -> None:
         while self._waiting:
+            if self._gather:
+                await self._gather()
             batch, self._waiting = self._waiting, []
             try:
                 await self._work(batch)

@@ -8,15 +8,17 @@ from grandprix import v1 as pb
 from grandprix_server.api import forms, moves
 from grandprix_server.api.call import Call
 from grandprix_server.api.finder import Finder
-from grandprix_server.api.framing import embed
 from grandprix_server.api.limits import Limits
 from grandprix_server.api.play import PlaySession
 from grandprix_server.api.streams import Streams
 from grandprix_server.clock import Clock
+from grandprix_server.encoding import bytes_field
 from grandprix_server.errors import CallError
 from grandprix_server.tables import racing
 
 _LONGEST_WAIT = 60
+_streamed = bytes_field(pb.StreamEventsResponse.UPDATE_FIELD_NUMBER)
+_listed = bytes_field(pb.ListEventsResponse.UPDATE_FIELD_NUMBER)
 
 
 class GameService:
@@ -42,11 +44,11 @@ class GameService:
             self._streams.opening(call) as stream,
             closing(await self._finder.watch(call, ask, stream.ring)) as watch,
         ):
-            feed, field = watch.feed, pb.StreamEventsResponse.UPDATE_FIELD_NUMBER
+            feed = watch.feed
             while True:
                 update = feed.take()
                 if stream.should_send(news=bool(update)):
-                    yield embed(field, update or feed.heartbeat())
+                    yield _streamed(update or feed.heartbeat())
                 if feed.ended:
                     return
                 await stream.wait()
@@ -68,7 +70,7 @@ class GameService:
                 finally:
                     timer.cancel()
             update = live.update(ask.after_seq, call.viewer_id, self._clock.now())
-            return embed(pb.ListEventsResponse.UPDATE_FIELD_NUMBER, update)
+            return _listed(update)
 
     def play(self, call: Call, requests: AsyncIterator[pb.PlayRequest]) -> AsyncGenerator[bytes]:
         return PlaySession(call, self._finder, self._limits).serve(self._streams, requests)

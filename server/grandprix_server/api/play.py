@@ -9,11 +9,11 @@ from grandprix_server import ids, metrics
 from grandprix_server.api import forms, moves
 from grandprix_server.api.call import Call
 from grandprix_server.api.finder import Finder, Watch
-from grandprix_server.api.framing import embed
 from grandprix_server.api.gate import explain
 from grandprix_server.api.limits import Limits
 from grandprix_server.api.streams import Stream, Streams
 from grandprix_server.clock import duration_of
+from grandprix_server.encoding import bytes_field
 from grandprix_server.tables.change import Change
 from grandprix_server.tables.feed import Feed
 
@@ -22,7 +22,7 @@ _UNANSWERED = 512
 _FULL_BYTES = 1 << 20
 """A response takes no more updates past this, which leaves it far under gRPC's 4 MB."""
 _LONGEST_ECHO = 128
-_UPDATES = pb.PlayResponse.UPDATES_FIELD_NUMBER
+_update = bytes_field(pb.PlayResponse.UPDATES_FIELD_NUMBER)
 _HEARTBEAT = pb.PlayResponse(heartbeat=True).SerializeToString()
 
 
@@ -65,7 +65,7 @@ class PlaySession:
             table_id = next(iter(self._news))
             feed = self._news.pop(table_id)
             if update := feed.take():
-                parts.append(embed(_UPDATES, update))
+                parts.append(_update(update))
                 size += len(update)
             if feed.ended:
                 self._unwatch(table_id)

@@ -12,6 +12,8 @@ from grandprix_server.storage.database import Database
 from grandprix_server.storage.records import Append, Conflict
 
 _LARGEST_BATCH = 256
+_LONGEST_GATHERING = 8  # pauses of a millisecond
+_BUSY_SHARE = 0.5
 _Waiting = tuple[Append, asyncio.Future[None]]
 
 
@@ -25,7 +27,8 @@ class Committer:
         self._database = database
         self._on_news = on_news
         self._on_failure = on_failure
-        self._batcher = Batcher(self._commit_all)
+        self._batcher = Batcher(self._commit_all, self._gather)
+        self._wall = self._cpu = 0.0
 
     def append(self, append: Append) -> asyncio.Future[None]:
         """Resolves once durable. After Conflict nothing was written; after other errors, maybe."""
@@ -35,6 +38,16 @@ class Committer:
 
     async def finish(self) -> None:
         await self._batcher.finish()
+
+    async def _gather(self) -> None:
+        """While the event loop has other work, waiting costs little and makes for fewer commits."""
+        for _ in range(_LONGEST_GATHERING):
+            wall, cpu = time.monotonic(), time.thread_time()
+            busy = cpu - self._cpu > _BUSY_SHARE * (wall - self._wall)
+            self._wall, self._cpu = wall, cpu
+            if not busy:
+                return
+            await asyncio.sleep(0.001)
 
     async def _commit_all(self, waiting: list[_Waiting]) -> None:
         while waiting:

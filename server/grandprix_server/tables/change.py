@@ -1,14 +1,23 @@
 """One command's effect on a table, before it is committed."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from grandprix import v1 as pb
 from grandprix import wire
-from grandprix_engine import DecisionOpened, Race, RaceFinished, RaceStarted
-from grandprix_server.clock import set_time
+from grandprix_engine import Decision, DecisionOpened, Event, Race, RaceFinished, RaceStarted
+from grandprix_server.clock import serialised_time, set_time
+from grandprix_server.encoding import bytes_field, number_field
 from grandprix_server.storage.records import Rating, Request, Setup
+from grandprix_server.tables.lobby import Lobby
 from grandprix_server.tables.log import Log
 from grandprix_server.tables.table import Table
+
+_event = bytes_field(pb.Update.EVENTS_FIELD_NUMBER)
+_seq = number_field(pb.Event.SEQ_FIELD_NUMBER)
+_time = bytes_field(pb.Event.TIME_FIELD_NUMBER)
+_opened = bytes_field(pb.Event.DECISION_OPENED_FIELD_NUMBER)
+_deadline = bytes_field(pb.DecisionOpened.DEADLINE_FIELD_NUMBER)
 
 
 class Change:
@@ -18,6 +27,7 @@ class Change:
     """
 
     __slots__ = (
+        "_time",
         "before",
         "idle_limit",
         "log",
@@ -38,9 +48,11 @@ class Change:
         self.log = log
         self.position = len(log)
         """The row's place in the log. If it is taken, the table has moved on."""
-        self.now = round(now, 3)
+        self.now = round(now * 1000) / 1000
+        self._time = _time(serialised_time(now))
         self.idle_limit = idle_limit
-        self.row = pb.Update()
+        self.row = b""
+        """A serialised Update with only the events."""
         self.seq = table.seq
         """What to acknowledge: the last event recorded, or for a repeat the first answer."""
         self.request: Request | None = None
@@ -51,10 +63,9 @@ class Change:
     def creating(
         cls, setup: Setup, created: pb.TableCreated, now: float, idle_limit: float
     ) -> "Change":
-        event = pb.Event(table_created=created)
-        set_time(event.time, now)
-        change = cls(Table.before(setup, event), Log(), now, idle_limit)
-        change.record(event)
+        table = Table(Lobby.create(setup, created.options, round(now, 3)))
+        change = cls(table, Log(), now, idle_limit)
+        change.record(pb.Event(table_created=created))
         return change
 
     @property
@@ -63,28 +74,36 @@ class Change:
 
     def record(self, event: pb.Event) -> None:
         """An event of the lobby."""
-        self._stamp(event)
+        self._add(event.SerializeToString())
+        set_time(event.time, self.now)
         self.table = self.table._replace(lobby=self.table.lobby.after(event), seq=self.seq)
 
     def advance(self, race: Race) -> None:
         """The engine's latest step, but for the start and the finish, which `racing` records."""
         lobby, _, _, asked_at, deadline = self.table
         for step in race.events:
-            if type(step) in (RaceStarted, RaceFinished):
-                continue
-            event = wire.event_to_wire(step)
             if type(step) is DecisionOpened:
                 timers = lobby.timers
                 timer = timers.counter if step.decision.attack else timers.move or self.idle_limit
-                asked_at, deadline = self.now, round(self.now + timer, 3)
-                set_time(event.decision_opened.deadline, deadline)
-            self._stamp(event)
+                asked_at, deadline = self.now, round((self.now + timer) * 1000) / 1000
+                self._add(_opened(_asked(step.decision) + _deadline(serialised_time(deadline))))
+            elif type(step) not in (RaceStarted, RaceFinished):
+                self._add(_kind(step))
         self.table = Table(lobby, self.seq, race, asked_at, deadline)
 
-    def _stamp(self, event: pb.Event) -> None:
-        self.seq = event.seq = self.seq + 1
-        set_time(event.time, self.now)
-        self.row.events.append(event)
+    def _add(self, kind: bytes) -> None:
+        self.seq += 1
+        self.row += _event(_seq(self.seq) + self._time + kind)
+
+
+@lru_cache(4096)
+def _kind(step: Event) -> bytes:
+    return wire.event_to_wire(step).SerializeToString()
+
+
+@lru_cache(4096)
+def _asked(decision: Decision) -> bytes:
+    return wire.event_to_wire(DecisionOpened(decision)).decision_opened.SerializeToString()
 
 
 Command = Callable[[Change], None]

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 
-from grandprix import v1 as pb
-from grandprix_server.clock import Clock, set_time
+from grandprix_server.clock import Clock
 from grandprix_server.tables.live import LiveTable
 
 
@@ -44,7 +43,7 @@ class Feed:
     def take(self) -> bytes | None:
         """The next Update, serialised: the first at once, then only when something has changed."""
         live = self.live
-        deadline = live.deadline if live.table.decision else 0
+        deadline = live.deadline
         if self.cursor == live.table.seq and self._deadline_shown == deadline:
             return None
         update = live.update(self.cursor, self._player_id, self._clock.now())
@@ -52,6 +51,4 @@ class Feed:
         return update
 
     def heartbeat(self) -> bytes:
-        update = pb.Update(table_id=self.live.table_id, seq=self.cursor)
-        set_time(update.server_time, self._clock.now())
-        return update.SerializeToString()
+        return self.live.heartbeat(self.cursor, self._clock.now())

@@ -4,8 +4,9 @@ import asyncio
 from collections.abc import Callable, Iterable
 
 from grandprix import v1 as pb
-from grandprix_server.clock import set_time
+from grandprix_server.clock import serialised_time
 from grandprix_server.concurrency import Batcher, settle
+from grandprix_server.encoding import bytes_field, number_field
 from grandprix_server.errors import CallError
 from grandprix_server.storage.database import Row
 from grandprix_server.storage.records import Conflict, Request
@@ -17,6 +18,9 @@ from grandprix_server.tables.table import Table
 
 Reply = Callable[[Change | Exception], None]
 _SHARE_SECONDS = 0.25  # how stale a shared update's server_time may be
+_seq = number_field(pb.Update.SEQ_FIELD_NUMBER)
+_server_time = bytes_field(pb.Update.SERVER_TIME_FIELD_NUMBER)
+_view = bytes_field(pb.Update.VIEW_FIELD_NUMBER)
 
 
 class LiveTable:
@@ -33,7 +37,9 @@ class LiveTable:
         self.watched_at: dict[str, float] = {}
         """When each player waiting for a match last stopped watching."""
         self.used_at = scribe.clock.now()
+        self._named = pb.Update(table_id=self.table_id).SerializeToString()
         self._scribe = scribe
+        self._pulse = scribe.store.pulse
         self._on_commit = on_commit
         self._picture = picture.Picture()
         self._spectators_update: tuple[int, float, bytes] | None = None
@@ -45,7 +51,8 @@ class LiveTable:
 
     @property
     def deadline(self) -> float:
-        return self.table.deadline(self._scribe.store.pulse.recovered_at)
+        """Of the open decision, as viewers are shown it; 0 if there is none."""
+        return self.table.deadline(self._pulse.recovered_at) if self.table.decision else 0
 
     def submit(self, command: Command, reply: Reply, request: Request | None = None) -> None:
         """Queue a command. `reply` gets its change once that is durable, or the error."""
@@ -130,23 +137,26 @@ class LiveTable:
             wake()
 
     def view(self, player_id: str | None) -> pb.View:
-        view = pb.View()
-        self._picture.draw(view, self.table, self.deadline, player_id)
-        return view
+        return pb.View.FromString(self._picture.view(self.table, self.deadline, player_id))
+
+    def heartbeat(self, seq: int, now: float) -> bytes:
+        """A serialised Update without events or view."""
+        return self._named + _seq(seq) + _server_time(serialised_time(now))
 
     def update(self, after_seq: int, player_id: str | None, now: float) -> bytes:
         """A serialised Update. Spectators at the same cursor share one."""
         table = self.table
-        shareable = not table.lobby.includes(player_id)
+        seat = table.lobby.seat_of(player_id)
+        shareable = seat is None and not table.lobby.includes(player_id)
         if shareable and self._spectators_update:
             cursor, made_at, serialised = self._spectators_update
             if cursor == after_seq and now - made_at < _SHARE_SECONDS:
                 return serialised
-        update = picture.events_after(self.log, after_seq, table.lobby.seat_of(player_id))
-        update.table_id, update.seq = self.table_id, table.seq
-        set_time(update.server_time, now)
-        self._picture.draw(update.view, table, self.deadline, player_id)
-        serialised = update.SerializeToString()
+        serialised = (
+            self.heartbeat(table.seq, now)
+            + picture.events_after(self.log, after_seq, seat)
+            + _view(self._picture.view(table, self.deadline, player_id))
+        )
         if shareable:
             self._spectators_update = (after_seq, now, serialised)
         return serialised

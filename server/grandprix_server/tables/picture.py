@@ -3,95 +3,96 @@
 Cards reach a view only through the engine's own view of a seat, which built-in bots get too.
 """
 
-import functools
+from functools import cache, lru_cache
+from typing import Any
 
 from grandprix import v1 as pb
 from grandprix import wire
-from grandprix_engine import Seat
+from grandprix_engine import Car, Decision, Move, RetireReason, Seat
 from grandprix_engine.shuffle import commitment_to
-from grandprix_server.clock import set_time
+from grandprix_server.clock import serialised_time, set_time
+from grandprix_server.encoding import bytes_field, number_field
 from grandprix_server.tables import ratings
 from grandprix_server.tables.lobby import Lobby
 from grandprix_server.tables.log import Log
 from grandprix_server.tables.table import Table
 
-_wire_move = functools.cache(wire.move_to_wire)
+_seq = number_field(pb.View.SEQ_FIELD_NUMBER)
+_seat = bytes_field(pb.View.SEATS_FIELD_NUMBER)
+_hand = bytes_field(pb.View.HAND_FIELD_NUMBER)
+_deck_size = number_field(pb.View.DECK_SIZE_FIELD_NUMBER)
+_discards = bytes_field(pb.View.DISCARDS_FIELD_NUMBER)
+_decision = bytes_field(pb.View.DECISION_FIELD_NUMBER)
+_deadline = bytes_field(pb.Decision.DEADLINE_FIELD_NUMBER)
+_hand_size = number_field(pb.Seat.HAND_SIZE_FIELD_NUMBER)
+_played = bytes_field(pb.Seat.PLAYED_FIELD_NUMBER)
+
+_ON_THE_START_LINE = (Seat(),) * 4
 
 
 class Picture:
-    """One table's views and updates. The public part is built once per change."""
+    """One table's views, serialised. Each part is made again only when it has changed."""
 
-    __slots__ = ("_frame", "_lobby", "_public", "_shown")
+    __slots__ = ("_asking", "_frame", "_insiders", "_lobby", "_occupants", "_public", "_shown")
 
     def __init__(self) -> None:
         self._lobby: Lobby | None = None
         self._shown: tuple[int, float] | None = None
-        self._frame = self._public = b""
 
-    def draw(self, view: pb.View, table: Table, deadline: float, player_id: str | None) -> None:
-        """Fill an empty view with what that player, or a spectator, may see."""
-        lobby = table.lobby
+    def view(self, table: Table, deadline: float, player_id: str | None) -> bytes:
+        """What that player, or a spectator, may see."""
         if self._shown != (table.seq, deadline):
-            if self._lobby is not lobby:
-                self._lobby, self._frame = lobby, _frame(lobby).SerializeToString()
-            self._public = _public(self._frame, table, deadline).SerializeToString()
-            self._shown = (table.seq, deadline)
-        view.MergeFromString(self._public)
+            self._draw_public(table, deadline)
+        seat, private = self._insiders.get(player_id, (None, b""))
+        asking = self._asking
+        if seat is not None and table.race:
+            mine = table.race.view(seat)
+            private += _hand(bytes(mine.hand))
+            if asking and mine.legal_moves:
+                asking += b"".join(map(_legal_move, mine.legal_moves))
+        return self._public + private + (asking and _decision(asking))
 
-        if lobby.includes(player_id):
-            view.invite_code = lobby.setup.invite_code
-        if (seat := lobby.seat_of(player_id)) is not None:
-            view.my_seat = seat
-            if table.race:
-                mine = table.race.view(seat)
-                view.hand.extend(wire.enums(mine.hand))
-                if mine.legal_moves and table.decision:
-                    view.decision.legal_moves.extend(map(_wire_move, mine.legal_moves))
+    def _draw_public(self, table: Table, deadline: float) -> None:
+        if self._lobby is not table.lobby:
+            self._draw_lobby(table.lobby)
+        parts = [self._frame, _seq(table.seq)]
+        seats: tuple[Seat, ...] = _ON_THE_START_LINE
+        if table.race:
+            public = table.race.view()
+            parts += _deck_size(public.deck_size), _discards(bytes(public.discards))
+            seats = public.seats
+        for occupant, (car, hand_size, played, retired) in zip(
+            self._occupants, seats, strict=False
+        ):
+            cards = _hand_size(hand_size) + _played(bytes(played))
+            parts.append(_seat(occupant + cards + _car(car, retired)))
+        self._public = b"".join(parts)
+        decision = table.decision
+        self._asking = _asked(decision) + _deadline(serialised_time(deadline)) if decision else b""
+        self._shown = (table.seq, deadline)
+
+    def _draw_lobby(self, lobby: Lobby) -> None:
+        self._lobby, self._frame = lobby, _frame(lobby).SerializeToString()
+        self._occupants = [
+            pb.Seat(
+                wants_rematch=lobby.wants_rematch(seat), **_occupancy(lobby, seat)
+            ).SerializeToString()
+            for seat in range(lobby.options.seats)
+        ]
+        self._insiders: dict[str | None, tuple[int | None, bytes]] = {}
+        for player_id in filter(None, (lobby.setup.creator_id, *lobby.player_ids)):
+            seat = lobby.seat_of(player_id)
+            private = pb.View(invite_code=lobby.setup.invite_code, my_seat=seat)
+            self._insiders[player_id] = (seat, private.SerializeToString())
 
 
-def events_after(log: Log, seq: int, seat: int | None) -> pb.Update:
-    """Drawn cards are the only secret that an event holds."""
+def events_after(log: Log, seq: int, seat: int | None) -> bytes:
+    """An Update's events. Drawn cards are the only secret that an event holds."""
     update = log.after(seq)
     for event in update.events:
-        if event.HasField("cards_drawn") and event.cards_drawn.seat != seat:
-            event.cards_drawn.ClearField("cards")
-    return update
-
-
-def _frame(lobby: Lobby) -> pb.View:
-    view = pb.View(
-        table_id=lobby.setup.table_id,
-        phase=lobby.phase,
-        closed=lobby.closed,
-        options=lobby.options,
-        creator_id=lobby.setup.creator_id,
-        rated=ratings.is_rated(lobby),
-        commitment=commitment_to(lobby.setup.secret),
-        result=lobby.result,
-        rematch_table_id=lobby.rematch_table_id,
-    )
-    if lobby.closes_at is not None:
-        set_time(view.closes_at, lobby.closes_at)
-    for seat in range(lobby.options.seats):
-        view.seats.add(wants_rematch=lobby.wants_rematch(seat), **_occupancy(lobby, seat))
-    return view
-
-
-def _public(frame: bytes, table: Table, deadline: float) -> pb.View:
-    view = pb.View.FromString(frame)
-    view.seq = table.seq
-    seats = [Seat()] * len(view.seats)
-    if table.race:
-        public = table.race.view()
-        seats = list(public.seats)
-        view.deck_size = public.deck_size
-        view.discards.extend(wire.enums(public.discards))
-    for shown, seat in zip(view.seats, seats, strict=True):
-        shown.MergeFrom(wire.seat_to_wire(seat))
-    if decision := table.decision:
-        view.decision.MergeFrom(wire.decision_to_wire(decision))
-        set_time(view.decision.deadline, deadline)
-    return view
+        if event.HasField("cards_drawn") and (drawn := event.cards_drawn).seat != seat:
+            drawn.ClearField("cards")
+    return update.SerializeToString()
 
 
 def summary(lobby: Lobby) -> pb.TableSummary:
@@ -109,8 +110,40 @@ def summary(lobby: Lobby) -> pb.TableSummary:
     return listed
 
 
-def _occupancy(lobby: Lobby, seat: int) -> dict[str, object]:
+def _frame(lobby: Lobby) -> pb.View:
+    view = pb.View(
+        table_id=lobby.setup.table_id,
+        phase=lobby.phase,
+        closed=lobby.closed,
+        options=lobby.options,
+        creator_id=lobby.setup.creator_id,
+        rated=ratings.is_rated(lobby),
+        commitment=commitment_to(lobby.setup.secret),
+        result=lobby.result,
+        rematch_table_id=lobby.rematch_table_id,
+    )
+    if lobby.closes_at is not None:
+        set_time(view.closes_at, lobby.closes_at)
+    return view
+
+
+def _occupancy(lobby: Lobby, seat: int) -> dict[str, Any]:
     occupant = lobby.occupants[seat]
     if not occupant:
         return {"reserved_for": lobby.reserved[seat]}
     return {"taken": True, **occupant._asdict()}
+
+
+@lru_cache(16_384)
+def _car(car: Car, retired: RetireReason | None) -> bytes:
+    return wire.seat_to_wire(Seat(car, retired=retired)).SerializeToString()
+
+
+@lru_cache(4096)
+def _asked(decision: Decision) -> bytes:
+    return wire.decision_to_wire(decision).SerializeToString()
+
+
+@cache
+def _legal_move(move: Move) -> bytes:
+    return pb.Decision(legal_moves=[wire.move_to_wire(move)]).SerializeToString()

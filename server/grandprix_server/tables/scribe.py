@@ -61,7 +61,7 @@ class Scribe:
 
 def _append_of(change: Change) -> Append:
     lobby, position = change.table.lobby, change.position
-    events, due_at = change.row.SerializeToString(), change.table.due_at(recovered_at=0)
+    events, due_at = change.row, change.table.due_at(recovered_at=0)
     append = Append(lobby.setup.table_id, position, events, change.now, due_at)
     append.request = change.request
     if lobby is not change.before.lobby or position == 0:
