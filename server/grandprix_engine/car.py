@@ -20,7 +20,7 @@ _STOPS = {
     Card.PUNCTURE: CarStatus.PUNCTURE,
     Card.ACCIDENT: CarStatus.ACCIDENT,
 }
-_STOPPED_BY = {status: attack for attack, status in _STOPS.items()}
+STOPPED_BY = {status: attack for attack, status in _STOPS.items()}
 _RESTARTED_BY = {CarStatus.NEEDS_GO: Card.GO} | {
     status: REMEDY_FOR[attack] for attack, status in _STOPS.items()
 }
@@ -67,7 +67,7 @@ class Car(NamedTuple):
     def _protected_by(self, protection: Card) -> "Car":
         """A protection also does what the remedy would, for each matching attack in force."""
         car = self._replace(protections=(*self.protections, protection))
-        for attack in (_STOPPED_BY.get(self.status), Card.SLOW_ZONE if self.slowed else None):
+        for attack in (STOPPED_BY.get(self.status), Card.SLOW_ZONE if self.slowed else None):
             if attack and PROTECTION_FOR[attack] is protection:
                 car = car.after(REMEDY_FOR[attack])
         return car

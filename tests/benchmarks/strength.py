@@ -42,14 +42,20 @@ def measure(bot, rival, options, margin, workers):
 @click.command(help=__doc__)
 @click.option("--margin", type=click.FloatRange(0.1, 20), default=1.0, help="In points.")
 @click.option("--every-table", is_flag=True, help="All seats, distances and counter modes.")
+@click.option("--seats", type=click.IntRange(2, 4), help="Only tables of this size.")
+@click.option(
+    "--level", type=click.Choice(sorted({bot for bot, _ in PAIRS})), help="Only this bot."
+)
 @click.option("--workers", type=click.IntRange(1, 512), default=os.cpu_count())
-def main(margin, every_table, workers):
+def main(margin, every_table, seats, level, workers):
     tables = [Options(2), Options(3), Options(4)]
     if every_table:  # bots always counter, so AUTOMATIC is the same race as ASK
         modes = (CounterAttack.ASK, CounterAttack.OFF)
         tables = [Options(*each) for each in product((2, 3, 4), (500, 700, 1000), modes)]
     missed = 0
     for options, ((bot, rival), floors) in product(tables, PAIRS.items()):
+        if seats not in (None, options.seats) or level not in (None, bot):
+            continue
         score, races, ms = measure(bot, rival, options, margin / 100, workers)
         floor = {Options(2): floors[0], Options(4): floors[1]}.get(options, 1 / options.seats)
         ceiling = BEGINNER_AT_MOST if bot == "beginner" else 1

@@ -7,8 +7,8 @@ are in steps of 25 km. scripts/train/outlook.h notices the same: change both, an
 from collections.abc import Iterator
 from functools import cache
 
-from grandprix_engine.bots.outlook import BREAKDOWNS, STOPPED_BY, STOPS, Counts, Outlook
-from grandprix_engine.car import Car, CarStatus
+from grandprix_engine.bots.outlook import BREAKDOWNS, STOPS, Counts, Outlook
+from grandprix_engine.car import STOPPED_BY, Car, CarStatus
 from grandprix_engine.cards import KM, PROTECTION_FOR, REMEDY_FOR, Card
 from grandprix_engine.legality import KM_200_PER_CAR, SLOWED_KM
 

@@ -25,8 +25,10 @@ def _urgency(view: View, move: Move) -> tuple[int, int]:
     if card.is_protection:
         return 4, 0
     if move.target is not None:
-        return 3, view.seats[move.target].car.km - (card is Card.SLOW_ZONE)
-    return (2, card is not Card.CLEAR_TRACK) if card.is_remedy else (1, card.km)
+        return 2, view.seats[move.target].car.km - (card is Card.SLOW_ZONE)
+    if card.km:  # in a pack, a rolling car is soon stopped, so it drives while it can
+        return 3 if len(view.rivals) > 1 else 0, card.km
+    return 1, card is not Card.CLEAR_TRACK
 
 
 def _worth(view: View, card: Card) -> float:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from grandprix_engine.car import Car, CarStatus
+from grandprix_engine.car import STOPPED_BY, Car
 from grandprix_engine.cards import KM, PROTECTION_FOR, PROTECTIONS, REMEDY_FOR, Card
 from grandprix_engine.legality import KM_200_PER_CAR
 from grandprix_engine.moves import Action, Move
@@ -13,12 +13,8 @@ from grandprix_engine.view import View
 Counts = list[int]
 """How many there are of each card, indexed by the card."""
 
-STOPPED_BY = {
-    CarStatus.RED_FLAG: Card.RED_FLAG,
-    CarStatus.OUT_OF_FUEL: Card.OUT_OF_FUEL,
-    CarStatus.PUNCTURE: Card.PUNCTURE,
-    CarStatus.ACCIDENT: Card.ACCIDENT,
-}
+_SLOTS = max(Card) + 1
+
 STOPS = tuple(STOPPED_BY.values())
 BREAKDOWNS = (Card.OUT_OF_FUEL, Card.PUNCTURE, Card.ACCIDENT)
 
@@ -38,7 +34,7 @@ class Outlook(NamedTuple):
     def of(cls, view: View) -> "Outlook":
         me, count = view.my_seat or 0, len(view.seats)
         in_order = sorted(view.rivals, key=lambda seat: (seat - me) % count)
-        hand, unseen = [0] * (max(Card) + 1), [0] * (max(Card) + 1)
+        hand, unseen = [0] * _SLOTS, [0] * _SLOTS
         for card in view.hand:
             hand[card] += 1
         for card, copies in view.unseen.items():
