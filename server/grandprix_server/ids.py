@@ -4,11 +4,13 @@ import hashlib
 import re
 import secrets
 import time
+import unicodedata
 
 # Crockford's base 32: no I, L, O or U, so that it survives being read aloud.
 _DIGITS = "0123456789abcdefghjkmnpqrstvwxyz"
 _ID = re.compile(f"[a-z][{_DIGITS}]{{16}}")
 _CODE = re.compile(f"[{_DIGITS.upper()}]{{8}}")
+_LONGEST_TYPED_CODE = 256
 _LOOKALIKES = str.maketrans("ILO", "110")
 
 
@@ -31,6 +33,9 @@ def new_invite_code() -> str:
 
 def read_invite_code(text: str) -> str:
     """The code as it is shown, "7KQ2-M9XD", however it was typed. Empty if it can't be one."""
+    if len(text) > _LONGEST_TYPED_CODE:
+        return ""
+    text = unicodedata.normalize("NFKC", text)  # East Asian keyboards type full-width letters
     code = re.sub(r"[\s\-\u2010-\u2015]", "", text).upper().translate(_LOOKALIKES)
     return f"{code[:4]}-{code[4:]}" if _CODE.fullmatch(code) else ""
 

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from grandprix import v1 as pb
 from grandprix_server.api import forms
 from grandprix_server.api.call import Call
+from grandprix_server.concurrency import Locks
 from grandprix_server.errors import CallError
 from grandprix_server.storage.records import Conflict, Request
 from grandprix_server.storage.tables import TableRecords
@@ -29,10 +30,17 @@ class RequestIds:
     def __init__(self, records: TableRecords, tables: Tables) -> None:
         self._records = records
         self._tables = tables
+        self._twins = Locks()  # or one would count against the caps that the other must pass
 
     async def once(self, call: Call, message: Repeatable, attempt: Attempt) -> LiveTable:
         """`attempt` commits the request with its change. After a Conflict it is tried again."""
         request = _request_of(call, message)
+        async with self._twins.hold([request.key.hex()] if request else []):
+            live = await self._settle(request, attempt)
+        call.table_id = live.table_id
+        return live
+
+    async def _settle(self, request: Request | None, attempt: Attempt) -> LiveTable:
         live = await self._earlier(request)
         while not live:
             try:
@@ -40,10 +48,9 @@ class RequestIds:
             except Conflict:
                 live = await self._earlier(request)
             except CallError:
-                # Its twin may have just taken the last seat, or the last table allowed.
+                # A twin on another node may have just taken the last seat, or table allowed.
                 if not (live := await self._earlier(request)):
                     raise
-        call.table_id = live.table_id
         return live
 
     async def _earlier(self, request: Request | None) -> LiveTable | None:

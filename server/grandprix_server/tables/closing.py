@@ -27,8 +27,9 @@ def expire(change: Change) -> None:
 def answer_rematch(change: Change, player_id: str, accept: bool) -> None:
     lobby = change.table.lobby
     seat = seating.seat_of(lobby, player_id)
-    declined = lobby.result and lobby.closed and not lobby.rematch_table_id
-    if lobby.wants_rematch(seat) if accept else declined:
+    called_off = lobby.phase == pb.PHASE_FINISHED and lobby.closed and not lobby.rematch_table_id
+    is_repeat = lobby.wants_rematch(seat) if accept else called_off
+    if is_repeat:
         return
     if lobby.phase != pb.PHASE_FINISHED or lobby.closed:
         raise seating.wrong_phase(lobby, "a finished table that is still open offers a rematch")

@@ -1,19 +1,21 @@
 """FindMatch: a pool for each set of options, with at most one table waiting in each."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from functools import partial
 
 from grandprix import v1 as pb
 from grandprix_server.concurrency import Locks
 from grandprix_server.errors import CallError, StoreUnavailable
+from grandprix_server.storage.database import Row
 from grandprix_server.storage.records import Conflict, Request
 from grandprix_server.storage.store import Store
 from grandprix_server.tables import seating
 from grandprix_server.tables.live import LiveTable
 from grandprix_server.tables.lobby import Occupant
 from grandprix_server.tables.registry import Tables
+from grandprix_server.tables.table import GRACE_SECONDS
 
 LAPSE_SECONDS = 30
 _NO_LONGER_WAITING = (pb.ERROR_REASON_TABLE_FULL, pb.ERROR_REASON_WRONG_PHASE)
@@ -25,6 +27,7 @@ Room = Callable[[bool], AbstractAsyncContextManager[None]]
 class Matchmaker:
     def __init__(self, store: Store, tables: Tables) -> None:
         self._records = store.tables
+        self._pulse = store.pulse
         self._tables = tables
         self._clock = tables.clock
         self._pools = Locks()  # the store's unique index settles it; this spares the retries
@@ -48,7 +51,7 @@ class Matchmaker:
         seated = live.table.lobby.seat_of(player.player_id) is not None
         if seated:
             live.watched_at[player.player_id] = self._clock.now()
-        await self.lapse_unwatched(table_id)
+        await self._review(await self._records.match_seats(table_id))
         if live.table.lobby.closed:
             raise Conflict("the last seat lapsed")
         try:
@@ -60,15 +63,20 @@ class Matchmaker:
             raise
         return live
 
-    async def lapse_unwatched(self, only_table: str | None = None) -> None:
+    async def lapse_unwatched(self) -> None:
+        """After an outage, players have time to come back, unless someone wants a match first."""
+        just_back = self._clock.now() < self._pulse.recovered_at + GRACE_SECONDS
+        await self._review(await self._records.match_seats(), spare=just_back)
+
+    async def _review(self, match_seats: Sequence[Row], *, spare: bool = False) -> None:
         """Tell the store which seats this node sees watched, and free those that none does."""
         now, watched = self._clock.now(), []
-        for table_id, player_id, stored in await self._records.match_seats(only_table):
+        for table_id, player_id, stored in match_seats:
             here = self._watched_at(table_id, player_id, now)
-            if here > stored + 1:
+            if max(here, stored) < now - LAPSE_SECONDS and not spare:
+                await self._lapse(table_id, player_id, now - LAPSE_SECONDS)
+            elif here > stored + 1:
                 watched.append((table_id, player_id, here))
-            elif now - max(here, stored) > LAPSE_SECONDS:
-                await self._lapse(table_id, player_id)
         if watched:
             await self._records.mark_watched(watched)
 
@@ -77,10 +85,10 @@ class Matchmaker:
             return 0
         return now if player_id in live.watchers.values() else live.watched_at.get(player_id, 0)
 
-    async def _lapse(self, table_id: str, player_id: str) -> None:
+    async def _lapse(self, table_id: str, player_id: str, unwatched_since: float) -> None:
         try:
             live = await self._tables.get(table_id)
-            await live.run(partial(seating.lapse, player_id=player_id))
+            await live.run(lambda change: seating.lapse(change, player_id, unwatched_since))
         except StoreUnavailable:
             raise
         except Exception as error:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from grandprix import v1 as pb
 from grandprix_engine import shuffle
 from grandprix_server import ids
+from grandprix_server.clock import seconds_of
 from grandprix_server.errors import CallError, LimitExceeded, TableNotFound
 from grandprix_server.storage.records import Setup
 from grandprix_server.tables.change import Change
@@ -82,10 +83,14 @@ def leave(change: Change, player_id: str) -> None:
     _vacate(change, seat, pb.CLOSE_REASON_CANCELLED)
 
 
-def lapse(change: Change, player_id: str) -> None:
-    """Free a matchmaking seat that nobody watches."""
+def lapse(change: Change, player_id: str, unwatched_since: float) -> None:
+    """Free a matchmaking seat that nobody watches, unless its player has taken it afresh."""
     seat = change.table.lobby.seat_of(player_id)
-    if seat is not None and change.table.lobby.phase == pb.PHASE_WAITING:
+    if seat is None or change.table.lobby.phase != pb.PHASE_WAITING:
+        return
+    events = change.log.after(0).events
+    taken = [event for event in events if event.seat_taken.player_id == player_id][-1]
+    if seconds_of(taken.time) < unwatched_since:
         _vacate(change, seat, pb.CLOSE_REASON_EXPIRED)
 
 

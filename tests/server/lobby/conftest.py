@@ -1,0 +1,47 @@
+import itertools
+
+import pytest
+
+from grandprix import v1 as pb
+
+
+class Site:
+    """What players see as one server: a node on SQLite, or two that share a PostgreSQL."""
+
+    def __init__(self, nodes):
+        self.nodes = nodes
+        self._turns = itertools.cycle(nodes)
+
+    @property
+    def spectator(self):
+        return next(self._turns).spectator
+
+    async def players(self, count, kind=pb.PLAYER_KIND_HUMAN):
+        """On each node in turn."""
+        return [await next(self._turns).register(f"Player {n}", kind) for n in range(count)]
+
+    def tabs(self, user, count=2):
+        """The same player over connections of their own, on each node in turn."""
+        return [user.via(next(self._turns).connect()) for _ in range(count)]
+
+    async def restart(self, *users):
+        for node in self.nodes:
+            await node.stop()
+        for node in self.nodes:
+            await node.start()
+        for user in users:
+            user.transport = next(self._turns).transport
+
+
+@pytest.fixture
+def start_site(start_node, store):
+    async def start(**settings):
+        settings["max_loop_lag"] = 1e6  # a busy machine mustn't refuse a test's tables
+        return Site([await start_node(**settings) for _ in range(2 if store == "postgres" else 1)])
+
+    return start
+
+
+@pytest.fixture
+async def site(start_site):
+    return await start_site()

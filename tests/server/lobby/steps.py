@@ -1,0 +1,81 @@
+"""Steps that the lobby's tests share."""
+
+import asyncio
+from contextlib import aclosing
+
+import pytest
+
+from grandprix import v1 as pb
+from tests.support.transports import Failed
+from tests.support.user import seat
+
+HUMAN, BOT = pb.PLAYER_KIND_HUMAN, pb.PLAYER_KIND_BOT
+BEGINNER = pb.BOT_LEVEL_BEGINNER
+
+on_both_stores = pytest.mark.parametrize("store", ["sqlite", "postgres"])
+
+
+async def create(user, bots=(), invitees=(), organize=False, **options):
+    ask = {"bots": bots, "invitees": [each.id for each in invitees], "organize": organize}
+    return (await user.CreateTable(options=options, **ask)).view
+
+
+async def finished(users, **options):
+    """A race that ends in seat order, because the others resign from the last on."""
+    table_id = await seat(users, **options)
+    for user in users[:0:-1]:
+        await user.Resign(table_id=table_id)
+    return table_id
+
+
+def seated(view):
+    return [seat.player_id for seat in view.seats]
+
+
+def ids_of(tables):
+    return [table.table_id for table in tables]
+
+
+def kinds(events):
+    return [event.WhichOneof("kind") for event in events]
+
+
+async def my_tables(user, *phases):
+    return ids_of((await user.ListTables(mine=True, phases=phases, page_size=200)).tables)
+
+
+async def outcome(call):
+    """The response, or the reason for the refusal."""
+    try:
+        return await call
+    except Failed as failed:
+        return failed.reason
+
+
+async def at_once(*calls):
+    return await asyncio.gather(*map(outcome, calls))
+
+
+async def until(stream, wanted):
+    """The stream's next response that `wanted` accepts."""
+    async with asyncio.timeout(30):
+        while not wanted(response := await anext(stream)):
+            pass
+    return response
+
+
+async def closed(user, table_id):
+    """Waits for the table to close, and gives the reason."""
+    async with aclosing(user.StreamEvents(table_id=table_id)) as stream:
+        last = await until(stream, lambda response: response.update.view.closed)
+    return last.update.events[-1].table_closed.reason
+
+
+async def pages(method, field, **ask):
+    """Every page of a listing."""
+    found, token = [], ""
+    while True:
+        response = await method(page_token=token, **ask)
+        found.append(list(getattr(response, field)))
+        if not (token := response.next_page_token):
+            return found

@@ -1,0 +1,274 @@
+import asyncio
+from collections import defaultdict
+from datetime import timedelta
+
+import pytest
+from openskill.models import PlackettLuce
+
+from grandprix import v1 as pb
+from tests.server.lobby.steps import (
+    BEGINNER,
+    BOT,
+    HUMAN,
+    at_once,
+    create,
+    finished,
+    on_both_stores,
+    pages,
+    seated,
+)
+from tests.support.process import ServerProcess
+from tests.support.transports import GrpcTransport
+from tests.support.user import User, eventually, seat
+
+
+class Ledger:
+    """Ratings worked out afresh with openskill, from the ranks alone."""
+
+    def __init__(self):
+        self._model = PlackettLuce()
+        self._skills = defaultdict(self._model.rating)
+        self._races = defaultdict(int)
+
+    def _shown(self, player_id):
+        return pytest.approx(1000 + 40 * self._skills[player_id].ordinal(), abs=0.006)
+
+    def _standings(self, table):
+        standings = (
+            table.standings if isinstance(table, pb.TableSummary) else table.result.standings
+        )
+        return {seated(table)[standing.seat]: standing for standing in standings}
+
+    def is_next(self, table):
+        return all(it.rating_before == self._shown(p) for p, it in self._standings(table).items())
+
+    def enter(self, table):
+        assert self.is_next(table)
+        standings = self._standings(table)
+        teams = [[self._skills[player_id]] for player_id in standings]
+        rated = self._model.rate(teams, ranks=[it.rank for it in standings.values()])
+        for (player_id, standing), [skill] in zip(standings.items(), rated, strict=True):
+            self._skills[player_id] = skill
+            self._races[player_id] += 1
+            assert standing.rating_after == self._shown(player_id)
+
+    def enter_in_some_order(self, tables):
+        """There must be an order in which each race starts from the ratings that the last left."""
+        tables = list(tables)
+        while tables:
+            following = list(filter(self.is_next, tables))
+            assert following, "a rating was lost or changed twice"
+            self.enter(following[0])
+            tables.remove(following[0])
+
+    async def check(self, users):
+        for user in users:
+            player = (await user.GetPlayer()).player
+            assert player.rating == self._shown(user.id)
+            assert player.rated_races == self._races[user.id]
+
+
+def ranks(view):
+    return [it.rank for it in sorted(view.result.standings, key=lambda it: it.seat)]
+
+
+async def discard_to_the_end(users, table_id):
+    """Nobody leaves the start line, so all who are still in the race tie."""
+    view = await users[0].view(table_id)
+    while view.phase == pb.PHASE_RACING:
+        user = users[view.decision.seat]
+        view = await user.view(table_id)
+        await user.answer(view, pb.Move(action=pb.ACTION_DISCARD, card=view.hand[0]))
+        view = await user.view(table_id)
+    return view
+
+
+async def test_what_is_rated(site):
+    humans, bots = await site.players(2), await site.players(2, BOT)
+    quick, slow_enough = timedelta(seconds=9.99), timedelta(seconds=10)
+    for users, options, rated in [
+        (humans, {}, True),
+        (humans, {"move_timer": slow_enough, "counter_timer": slow_enough}, True),
+        (bots, {"move_timer": quick, "counter_timer": quick}, True),
+        (humans, {"move_timer": quick}, False),
+        (humans, {"counter_timer": quick}, False),
+        (humans, {"unlisted": True}, False),
+        (humans, {"casual": True}, False),
+        (bots, {"seed": "s"}, False),
+        ([humans[0], bots[0]], {}, False),
+        ([*bots, humans[0]], {}, False),
+        (humans, {"bots": [BEGINNER]}, False),
+        (bots, {"bots": [BEGINNER]}, False),
+    ]:
+        before = [(await user.GetPlayer()).player for user in users]
+        created = await create(users[0], seats=len(users) + ("bots" in options), **options)
+        for user in users[1:]:
+            view = (await user.JoinTable(invite_code=created.invite_code)).view
+        assert (view.phase, view.rated) == (pb.PHASE_RACING, rated), options
+        await at_once(*(user.Resign(table_id=view.table_id) for user in users))
+
+        standings = (await users[0].view(view.table_id)).result.standings
+        shown = {it.HasField(f) for it in standings for f in ("rating_before", "rating_after")}
+        assert shown == {rated}
+        for user, player in zip(users, before, strict=True):
+            assert ((await user.GetPlayer()).player != player) == rated
+
+
+async def test_rated_is_provisional_until_the_start(site):
+    [ann], [bot] = await site.players(1), await site.players(1, BOT)
+    view = await create(ann, seats=3)
+    table = {"table_id": view.table_id}
+    assert view.rated
+    assert not (await bot.JoinTable(**table)).view.rated
+    await bot.LeaveTable(**table)
+    assert (await ann.view(**table)).rated
+    await ann.CancelTable(**table)
+    assert not (await ann.view(**table)).rated
+
+
+@on_both_stores
+async def test_ratings_equal_openskills_for_two_to_four_players_with_ties(site):
+    ann, bob, cy, dee = users = await site.players(4)
+    ledger = Ledger()
+    for lineup, resigning, expected in [
+        ([ann, bob], [ann], [2, 1]),
+        ([cy, ann, bob], [bob, cy], [2, 1, 3]),
+        ([dee, bob, cy, ann], [bob, ann, dee], [2, 4, 1, 3]),
+        ([ann, dee, bob, cy], [dee], [1, 4, 1, 1]),
+    ]:
+        table_id = await seat(lineup)
+        for user in resigning:
+            await user.Resign(table_id=table_id)
+        view = await discard_to_the_end(lineup, table_id)
+        assert ranks(view) == expected
+        ledger.enter(view)
+    await ledger.check(users)
+
+
+async def test_a_race_played_out_is_rated_once_however_its_last_move_is_repeated(site):
+    users, ledger = await site.players(2), Ledger()
+    table_id = await seat(users, distance_km=500)
+    view = await users[0].view(table_id)
+    while view.phase == pb.PHASE_RACING:
+        mover = users[view.decision.seat]
+        asked = await mover.view(table_id)
+        await mover.answer(asked)
+        view = await mover.view(table_id)
+    await site.restart(*users)
+    assert await mover.answer(asked) == view.seq
+    await mover.AnswerRematch(table_id=table_id, accept=False)
+    ledger.enter(view)
+    await ledger.check(users)
+
+
+@pytest.mark.parametrize("options", [{}, {"move_timer": timedelta(hours=1)}], ids=["idle", "timed"])
+async def test_timing_out_does_not_dodge_a_loss(site, clock, options):
+    users, ledger = await site.players(2), Ledger()
+    table_id = await seat(users, **options)
+
+    async def over():
+        clock.skip(3601)
+        view = await users[0].view(table_id)
+        return view.phase == pb.PHASE_FINISHED and view
+
+    view = await eventually(over)
+    winner, loser = view.result.standings
+    assert view.seats[loser.seat].retired
+    assert winner.rating_after > 1000 > loser.rating_after
+    ledger.enter(view)
+    await ledger.check(users)
+
+
+@on_both_stores
+async def test_races_of_the_same_players_that_end_together_each_count_once(site):
+    users, ledger = await site.players(4), Ledger()
+    pairs = [(one, other) for one in users for other in users if one is not other]
+    tables = [await seat(pair) for pair in pairs]
+    await at_once(
+        *(user.Resign(table_id=it) for it, pair in zip(tables, pairs, strict=True) for user in pair)
+    )
+    ledger.enter_in_some_order([await users[0].view(table_id) for table_id in tables])
+    await ledger.check(users)
+
+
+@on_both_stores
+async def test_each_race_counts_once_through_a_kill_among_the_finishes(database, tmp_path):
+    with ServerProcess(tmp_path / "server", "--no-limits", database=database) as server:
+        transport = GrpcTransport(server.grpc)
+        ann, *others = users = [await User.register(transport) for _ in range(4)]
+        races = {await seat([ann, other]): other for other in others * 8}
+
+        def resign_all():
+            return [asyncio.create_task(user.Resign(table_id=it)) for it, user in races.items()]
+
+        calls = resign_all()
+        await asyncio.wait(calls, return_when=asyncio.FIRST_COMPLETED)
+        server.kill()
+        await asyncio.gather(*calls, return_exceptions=True)
+        server.start()
+        await transport.channel.channel_ready()
+
+        async def check():
+            ledger = Ledger()
+            history = await ann.ListTables(mine=True, phases=[pb.PHASE_FINISHED])
+            ledger.enter_in_some_order(history.tables)
+            await ledger.check(users)
+            return len(history.tables)
+
+        assert await check() >= 1
+        await asyncio.gather(*resign_all())
+        assert await check() == len(races)
+        await transport.close()
+
+
+@on_both_stores
+async def test_the_same_players_have_only_so_many_races_a_day_rated(start_site, clock):
+    site = await start_site(rated_races_per_day=2)
+    ann, bob, cy = await site.players(3)
+
+    async def rated(users, **options):
+        return (await ann.view(await finished(users, **options))).rated
+
+    assert not await rated([ann, bob], casual=True)
+    assert await rated([ann, bob])
+    table_id = await finished([bob, ann])
+    for user in (ann, bob):
+        view = (await user.AnswerRematch(table_id=table_id, accept=True)).view
+    assert view.rated
+    assert not (await ann.view(view.rematch_table_id)).rated
+    await ann.Resign(table_id=view.rematch_table_id)
+    assert (await bob.GetPlayer()).player.rated_races == 2
+    assert await rated([ann, cy])
+
+    clock.skip(23 * 3600)
+    assert not await rated([ann, bob])
+    clock.skip(3600)
+    assert await rated([ann, bob])
+
+
+@on_both_stores
+async def test_races_that_start_together_cannot_pass_the_daily_cap(start_site):
+    site = await start_site(rated_races_per_day=2)
+    ann, bob = await site.players(2)
+    for _ in range(3):
+        tables = [(await create(ann)).table_id for _ in range(4)]
+        joins = zip(site.tabs(bob, 4), tables, strict=True)
+        await asyncio.gather(*(tab.JoinTable(table_id=table_id) for tab, table_id in joins))
+    rated = sum(table.rated for table in (await ann.ListTables()).tables)
+    assert 2 <= rated <= 1 + len(site.nodes)  # each node may let one more by
+
+
+@on_both_stores
+async def test_each_kind_has_a_leaderboard_best_first_that_pages_through_ties(site):
+    humans, bots = await site.players(7), await site.players(3, BOT)
+    for pair in (humans[0:2], humans[2:4], humans[4:6], bots[:2], [humans[6], bots[2]]):
+        await finished(pair)
+
+    async def board(kind, size):
+        found = await pages(site.spectator.ListLeaderboard, "players", kind=kind, page_size=size)
+        return [player for page in found for player in page]
+
+    best_first = [(await humans[n].GetPlayer()).player for n in (4, 2, 0, 5, 3, 1)]
+    for kind, size in [(HUMAN, 1), (HUMAN, 2), (0, 50)]:
+        assert await board(kind, size) == best_first
+    assert [player.player_id for player in await board(BOT, 1)] == [bots[0].id, bots[1].id]
