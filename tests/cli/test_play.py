@@ -1,15 +1,20 @@
 """`grandprix play` and `watch`, through a pseudo-terminal."""
 
+import asyncio
 import re
 import subprocess
 import termios
 
 import pexpect
 
+from grandprix import Client
 from grandprix import v1 as pb
 from grandprix_engine import Action, Card, Options, Race
+from tests.support.clock import SkippingClock
 from tests.support.commands import eventually
+from tests.support.node import Node
 
+CTRL_C = "\x03"
 LEAVES_THE_SCREEN = "\x1b[?1049l"
 QUICK = ["--bot-delay", "0", "--counter-attack", "automatic"]
 
@@ -47,7 +52,7 @@ def as_player(commands, client):
 def finish(child, status=0):
     child.expect_exact(LEAVES_THE_SCREEN)
     child.expect(pexpect.EOF)
-    assert child.wait() == status
+    assert child.process.wait(60) == status
     assert "Traceback" not in child.before
     return child.before
 
@@ -62,7 +67,7 @@ def test_with_no_arguments_it_is_500_km_against_a_beginner(commands, rival):
         child.expect_exact(f"'{mistake}' is not a choice")
     child.sendline("?")
     child.expect("exact distance")
-    child.sendintr()
+    child.send(CTRL_C)
     assert "grandprix play --resume" in finish(child, status=130)
     assert termios.tcgetattr(child.child_fd)[3] & termios.ECHO
 
@@ -104,7 +109,7 @@ def test_targets_counters_and_a_name_full_of_markup(commands, rival, shared_serv
     child = commands.terminal("play", "--seats", "3", "--seed", seed, "--counter-timer", "60")
     child.expect(r"--join ([\w-]+)")
     code = child.match[1]
-    with type(rival)(shared_server.grpc) as third, type(rival)(shared_server.grpc) as me:
+    with Client(shared_server.grpc) as third, Client(shared_server.grpc) as me:
         as_player(commands, me)
         third.register("[/b]:smile:")
         table_id = rival.join_table(invite_code=code).table_id
@@ -139,7 +144,8 @@ def test_with_nothing_to_counter_with_it_accepts_by_itself(commands, rival):
     )
     table = rival.create_table(seed=seed, unlisted=True)
     child = commands.terminal("play", "--join", table.invite_code)
-    move(rival, table.table_id, pb.ACTION_DISCARD, _spare(next(rival.turns(table.table_id))))
+    spare = next(card for card in next(rival.turns(table.table_id)).hand if card != Card.ACCIDENT)
+    move(rival, table.table_id, pb.ACTION_DISCARD, spare)
     child.expect("Your turn")
     child.sendline("1")
     move(rival, table.table_id, pb.ACTION_PLAY, pb.CARD_ACCIDENT, target=1)
@@ -150,23 +156,22 @@ def test_with_nothing_to_counter_with_it_accepts_by_itself(commands, rival):
     )
 
 
-def _spare(view):
-    return next(card for card in view.hand if card != pb.CARD_ACCIDENT)
-
-
-def test_what_was_typed_before_a_deadline_does_not_answer_the_next_turn(commands, rival):
-    table = rival.create_table(move_timer=1.5, seed=seed_where(lambda *_: True))
-    child = commands.terminal("play", "--join", table.table_id)
-    view = next(rival.turns(table.table_id))
-    rival.submit_move(view.table_id, view.decision.number, view.decision.legal_moves[-1])
-    child.expect(r"Your turn.*0:0\d")
-    child.send("1")
-    child.expect("Time ran out")
-    view = next(rival.turns(table.table_id))
-    rival.submit_move(view.table_id, view.decision.number, view.decision.legal_moves[-1])
-    child.expect("Your turn")
-    child.sendline()
-    child.expect("moved on while you typed")
+async def test_what_was_typed_before_a_deadline_does_not_answer_the_next_turn(
+    commands_for, tmp_path
+):
+    node = await Node(str(tmp_path / "db"), SkippingClock()).start()
+    flags = ["--move-timer", "3000", "--seed", seed_where(lambda *_: True), *QUICK]
+    child = commands_for(str(node.settings.grpc)).terminal("play", *flags)
+    try:
+        await asyncio.to_thread(child.expect, r"Your turn.*(49:\d\d|50:00)")
+        child.send("1")
+        await asyncio.to_thread(child.expect, r"> (\x1b\[1m)?1")
+        node.clock.skip(3000)
+        await asyncio.to_thread(child.expect, "Your turn.*Time ran out")
+        child.sendline("")
+        await asyncio.to_thread(child.expect, "moved on while you typed")
+    finally:
+        await node.close()
 
 
 def test_in_a_pipe_each_line_answers_a_question_and_a_spectator_follows(commands, rival):

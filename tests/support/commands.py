@@ -1,10 +1,11 @@
 """The `grandprix` command, pointed at a test's own server and its own folder."""
 
+import os
 import subprocess
 import time
 
-import pexpect
 from click.testing import CliRunner
+from pexpect.fdpexpect import fdspawn
 
 from grandprix.cli import main
 from tests.support.process import BIN, clean_environment
@@ -59,24 +60,32 @@ class Commands:
         return process
 
     def terminal(self, *arguments):
-        """In a pseudo-terminal of 80 by 24."""
-        child = pexpect.spawn(
-            str(BIN / "grandprix"),
-            list(arguments),
-            env=self.environment,
-            encoding="utf-8",
-            timeout=60,
+        """In a pseudo-terminal. Not by pexpect.spawn, whose fork gRPC's threads can crash."""
+        ours, theirs = os.openpty()
+        # A session's leader that opens a terminal makes it its own, and so gets its Ctrl-C.
+        command = [
+            "sh",
+            "-c",
+            'exec "$@" <>"$0"',
+            os.ttyname(theirs),
+            BIN / "grandprix",
+            *arguments,
+        ]
+        child = fdspawn(ours, encoding="utf-8", timeout=60, use_poll=True)
+        child.process = subprocess.Popen(
+            command, stdout=theirs, stderr=theirs, env=self.environment, start_new_session=True
         )
-        child.delaybeforesend = None
+        os.close(theirs)
+        self._processes.append(child.process)
         self._terminals.append(child)
         return child
 
     def close(self):
         for process in self._processes:
             process.kill()
-            process.communicate()
+            process.wait()
         for child in self._terminals:
-            child.close(force=True)
+            child.close()
 
 
 def eventually(probe):

@@ -127,5 +127,5 @@ def _fill(message: pb.Replay | pb.Event, fields: Any, problem: str, seq: int | N
     try:
         json_format.ParseDict(fields, message)
     except (json_format.ParseError, TypeError, ValueError, OverflowError) as error:
-        cause = str(error).splitlines()[0].rpartition("field: ")[2][:200]
+        cause = str(error).splitlines()[0].rpartition("field: ")[2][:200].rstrip(".")
         raise ReplayError(f"{problem}: {cause}", seq) from None

@@ -81,7 +81,8 @@ async def sign_in(
             if not register_again:
                 raise click.ClickException(
                     f"the server doesn't know {name}'s token: `play` or `bot` with "
-                    f"--register-again starts over as a new player; or put a token from its operator in {path}"
+                    f"--register-again starts over as a new player; or put a token from its "
+                    f"operator in {path}"
                 ) from None
         else:
             os.utime(path)

@@ -56,7 +56,7 @@ class Scene:
             "",
             lower,
             "",
-            Text.assemble("  ", self.prompt()),
+            Padding(self.prompt(), (0, 0, 0, 2), expand=False),
             cursor,
             Text(f"  {' · '.join(keys)}", "dim"),
         )
@@ -72,13 +72,13 @@ class Scene:
             return Text("Lost the server. Reconnecting…", "bold yellow")
         if not self.question:
             return self._status() + self._countdown()
-        text = Text.assemble(self.question.text, style="bold")
+        asked = Text.assemble(self.question.text)
+        asked.stylize("bold")
         if self.question.on_cards:
-            text.append(" Type its number.", "not bold")
-        else:
-            for number, choice in enumerate(self.question.choices, 1):
-                text.append("  ").append(board.key(number)).append(" ").append(choice.label)
-        return text + self._countdown()
+            return Text.assemble(asked, " Type its number.", self._countdown())
+        numbered = enumerate(self.question.choices, 1)
+        choices = [Text.assemble(board.key(number), " ", each.label) for number, each in numbered]
+        return Text.assemble(asked, self._countdown(), "\n", Text("  ").join(choices))
 
     def _status(self) -> Text:
         view = self.view
