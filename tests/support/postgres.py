@@ -24,6 +24,8 @@ class Postgres:
     def __init__(self):
         # It refuses to run as root, and pytest's folders are closed to other users.
         self._user = "nobody" if os.geteuid() == 0 else None
+        # Not Popen's `user`, which forks: with gRPC's threads running, the child may crash.
+        self._as_user = ["setpriv", "--reuid", self._user] if self._user else []
         self._folder = Path(tempfile.mkdtemp(prefix="grandprix-postgres-"))
         self._names = itertools.count()
         if self._user:
@@ -35,8 +37,8 @@ class Postgres:
         self._run("initdb", "-D", "data", "--no-locale", *options)
 
     def _run(self, program, *arguments, check=True):
-        command = [programs() / program, *arguments]
-        options = {"cwd": self._folder, "user": self._user, "capture_output": True, "text": True}
+        command = [*self._as_user, programs() / program, *arguments]
+        options = {"cwd": self._folder, "capture_output": True, "text": True}
         return subprocess.run(command, check=check, **options)
 
     def start(self):
@@ -44,7 +46,7 @@ class Postgres:
         command = [programs() / "postgres", "-D", "data", "-p", str(self.port), *settings]
         with (self._folder / "log").open("ab") as log:
             self.process = subprocess.Popen(
-                command, cwd=self._folder, user=self._user, stdout=log, stderr=log
+                [*self._as_user, *command], cwd=self._folder, stdout=log, stderr=log
             )
         give_up = time.monotonic() + 60
         while self._run("pg_isready", "-d", self.url(), check=False).returncode:
