@@ -1,0 +1,13 @@
+import pytest
+
+from tests.support.history import History
+
+
+@pytest.fixture(params=["grpc", "web"])
+def transport(request):
+    return request.param
+
+
+@pytest.fixture
+def history():
+    return History()
