@@ -1,6 +1,8 @@
 """The page through reloads, outages and lost answers."""
 
 import signal
+import sqlite3
+from contextlib import closing
 
 from playwright.sync_api import expect
 
@@ -62,6 +64,23 @@ def test_a_silent_stream_is_replaced(own_site, server_process, new_page):
         ["Ada plays Go!", "Lights out! Ada plays first"]
     )
     expect(page.get_by_text("Reconnecting")).to_be_hidden()
+
+
+def test_the_log_starts_again_if_the_database_goes_back_in_time(own_site, server_process, new_page):
+    table, ada, bruno = deal(own_site, "GO", "")
+    page = new_page(bruno)
+    page.goto(own_site.table(table))
+    with closing(sqlite3.connect(":memory:")) as backup:
+        with closing(sqlite3.connect(server_process.database)) as database:
+            database.backup(backup)
+        ada.move(table, "PLAY", "GO")
+        expect(driver(page, 0)).to_contain_text("Rolling")
+        server_process.kill()
+        with closing(sqlite3.connect(server_process.database)) as database:
+            backup.backup(database)
+    server_process.start()
+    expect(driver(page, 0)).to_contain_text("Needs Go")
+    expect(page.get_by_role("log").locator("li")).to_have_text(["Lights out! Ada plays first"])
 
 
 def lose_first_answer(page, method):

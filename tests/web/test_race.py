@@ -50,10 +50,9 @@ def test_choosing_a_target_by_keyboard(site, new_page):
     chloe.move(table, "PLAY", "GO")
 
     page.keyboard.press(key_for("RED_FLAG"))
-    expect(page.locator(".answers button")).to_have_text(
-        ["Attack Bruno", "Attack Chloé", "Discard"]
-    )
+    expect(page.locator(".answers button")).to_have_text(["Bruno", "Chloé", "Discard"])
     page.keyboard.press("Tab")
+    expect(button(page, "Attack Chloé")).to_be_focused()
     page.keyboard.press("Enter")
     expect(driver(page, 2)).to_contain_text("Red flag")
     expect(driver(page, 1)).to_contain_text("Rolling")
@@ -158,6 +157,8 @@ def test_every_screen_fits_a_phone_with_the_widest_names(site, new_page):
     page.goto(site.table(table))
     card(page, "Drapeau rouge, jouable").tap()
     fits(".target")
+    discard = button(page, "Défausser").bounding_box()
+    assert discard["x"] + discard["width"] <= 320
     for rival in rivals:
         rival.resign(table)
     fits(".ranking")

@@ -86,9 +86,13 @@ function Answers({ view, moves, send }: Props) {
           type="button"
           class={styleOf(move)}
           ref={index === 0 ? focusOnShow : undefined}
+          aria-label={wordsFor(move, view)}
+          data-car={move.target === undefined ? undefined : move.target + 1}
           onClick={() => send(move)}
         >
-          {wordsFor(move, view)}
+          <span>
+            {move.target === undefined ? wordsFor(move, view) : driverName(view.seats, move.target)}
+          </span>
         </button>
       ))}
     </div>

@@ -21,15 +21,17 @@ export function Race(state: TableState) {
           {!view.result && <LastCard {...state} />}
         </Circuit>
       </div>
-      <Drivers view={view} />
       {view.result ? <Ranking {...state} result={view.result} /> : <Hand {...state} />}
-      <aside class="panel side">
-        <Log {...state} />
-        <footer>
-          <Piles view={view} />
-          {myCar && !myCar.retired && !view.result && <Resign tableId={view.tableId} />}
-        </footer>
-      </aside>
+      <div class="boards">
+        <Drivers view={view} />
+        <aside class="panel side">
+          <Log {...state} />
+          <footer>
+            <Piles view={view} />
+            {myCar && !myCar.retired && !view.result && <Resign tableId={view.tableId} />}
+          </footer>
+        </aside>
+      </div>
     </main>
   );
 }

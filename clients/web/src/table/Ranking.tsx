@@ -46,17 +46,18 @@ function headline(view: View, { standings }: Result): string {
 
 function Step({ view, standing }: { view: View; standing: Standing }) {
   const { seat, rank, km, ratingBefore, ratingAfter } = standing;
+  const driver = view.seats[seat];
   const gain = Math.round(ratingAfter ?? 0) - Math.round(ratingBefore ?? 0);
   return (
     <li class={`seat-${seat} rank-${rank}`}>
-      {view.seats[seat]?.wantsRematch && !view.closed && (
+      {driver?.wantsRematch && !driver.botLevel && !view.closed && (
         <span class="chip good">{t.value.ready}</span>
       )}
       <strong>{driverName(view.seats, seat)}</strong>
       <CarPicture />
       <div class="step">
         <b>{rank}</b>
-        <span>{view.seats[seat]?.retired ? t.value.retired : `${km} km`}</span>
+        <span>{driver?.retired ? t.value.retired : `${km} km`}</span>
         {ratingAfter !== undefined && (
           <small>{`${Math.round(ratingAfter)} (${gain < 0 ? "−" : "+"}${Math.abs(gain)})`}</small>
         )}
