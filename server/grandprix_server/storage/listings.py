@@ -7,6 +7,20 @@ from grandprix_server.storage.database import Database, Row
 
 AFTER_EVERY_ID = "~"
 
+_SUMMARY = "(SELECT summary FROM tables WHERE table_id = members.table_id)"
+# Ranges, where `=` would say the same. Asked for the order of table_id alone, PostgreSQL may walk
+# the primary key through the whole history, hoping to meet a page's worth early.
+_LISTED_PAGE = (
+    "SELECT table_id, summary FROM tables WHERE phase = $1 "
+    "AND (listed, table_id) < (TRUE, $2) AND listed >= TRUE "
+    "ORDER BY listed DESC, table_id DESC LIMIT $3"
+)
+_MY_PAGE = (
+    f"SELECT table_id, {_SUMMARY} FROM members WHERE player_id = $4 AND invited = FALSE "
+    "AND (phase, table_id) < ($1, $2) AND phase >= $1 "
+    "ORDER BY phase DESC, table_id DESC LIMIT $3"
+)
+
 
 def _newest(rows: Iterable[Row], count: int) -> list[pb.TableSummary]:
     ordered = sorted(rows, key=lambda row: row[0], reverse=True)[:count]
@@ -21,19 +35,9 @@ class Listings:
         self, phases: Sequence[int], player_id: str | None, before: str, count: int
     ) -> list[pb.TableSummary]:
         """A player's tables, or with None the listed ones; newest first."""
-        if player_id is None:
-            statement = (
-                "SELECT table_id, summary FROM tables WHERE phase = $1 AND listed = $2 "
-                "AND table_id < $3 ORDER BY table_id DESC LIMIT $4"
-            )
-        else:
-            statement = (
-                "SELECT m.table_id, summary FROM members m JOIN tables USING (table_id) "
-                "WHERE m.phase = $1 AND player_id = $2 AND invited = FALSE "
-                "AND m.table_id < $3 ORDER BY m.table_id DESC LIMIT $4"
-            )
+        statement, whose = (_MY_PAGE, [player_id]) if player_id else (_LISTED_PAGE, [])
         # A table that moves on between two phases' reads is met twice, never missed.
-        arguments = [(phase, player_id or True, before, count) for phase in sorted(phases)]
+        arguments = [(phase, before, count, *whose) for phase in sorted(phases)]
         rows = await self._database.run_each(statement, arguments)
         return _newest({row[0]: row for row in rows}.values(), count)
 
@@ -42,9 +46,9 @@ class Listings:
     ) -> tuple[list[pb.TableSummary], list[pb.TableSummary]]:
         """(invitations, tables). Past `most`, finished tables are the first to be left out."""
         rows = await self._database.run(
-            "SELECT invited, m.table_id, summary FROM members m JOIN tables USING (table_id) "
+            f"SELECT invited, table_id, {_SUMMARY} FROM members "
             "WHERE player_id = $1 AND NOT closed "
-            "ORDER BY m.phase = 3, invited, m.table_id DESC LIMIT $2",
+            "ORDER BY phase = 3, invited, table_id DESC LIMIT $2",
             player_id,
             most,
         )
@@ -54,7 +58,7 @@ class Listings:
     async def count_in_play(self, player_id: str | None = None) -> int:
         """Tables waiting or racing: a player's, or all."""
         if player_id is None:
-            rows = await self._database.run("SELECT count(*) FROM tables WHERE phase <= 2")
+            rows = await self._database.run("SELECT count(*) FROM tables WHERE phase IN (1, 2)")
         else:
             rows = await self._database.run(
                 "SELECT count(*) FROM members "

@@ -91,8 +91,8 @@ class TableRecords:
     async def forget_requests_before(self, when: float) -> None:
         while await self._database.write(
             lambda sql: sql.run(
-                "DELETE FROM requests WHERE request_key IN "
-                "(SELECT request_key FROM requests WHERE made_at < $1 LIMIT 200) RETURNING 1",
+                "DELETE FROM requests WHERE request_key IN (SELECT request_key FROM requests "
+                "WHERE made_at < $1 ORDER BY made_at LIMIT 200) RETURNING 1",
                 when,
             )
         ):

@@ -33,6 +33,21 @@ class Site:
             user.transport = next(self._turns).transport
 
 
+@pytest.fixture(scope="session")
+def reused_database(postgres):
+    return postgres.new_database()
+
+
+@pytest.fixture
+def database(store, request, tmp_path):
+    """Emptying a PostgreSQL database is much quicker than making and deleting one."""
+    if store == "sqlite":
+        return str(tmp_path / "grandprix.db")
+    url = request.getfixturevalue("reused_database")
+    request.getfixturevalue("postgres").sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public", url)
+    return url
+
+
 @pytest.fixture
 def start_site(start_node, store):
     async def start(**settings):
