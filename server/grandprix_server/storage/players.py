@@ -64,10 +64,15 @@ class PlayerRecords:
 
     async def page(self, kind: int, online: bool, before: str, count: int) -> list[pb.Player]:
         """Newest first. Kind 0 is both."""
-        clauses = f"WHERE player_id < $2 AND NOT suspended {f'AND kind = {kind:d}' if kind else ''}"
-        if online:
-            clauses += f" AND player_id IN ({_ONLINE})"
-        return await self._select(clauses + " ORDER BY player_id DESC LIMIT $3", before, count)
+        wanted = f"NOT suspended AND kind = {kind:d}" if kind else "NOT suspended"
+        newest = "ORDER BY player_id DESC LIMIT $3"
+        where = f"player_id < $2 AND {wanted}"
+        if online:  # so worded that a planner starts from those online, never from all players
+            where = (
+                f"player_id IN ({_ONLINE} AND player_id < $2 AND (SELECT {wanted} FROM players "
+                f"WHERE player_id = presence.player_id) GROUP BY player_id {newest})"
+            )
+        return await self._select(f"WHERE {where} {newest}", before, count)
 
     async def leaderboard(self, kind: int, below: tuple[float, str], count: int) -> list[pb.Player]:
         return await self._select(
