@@ -65,22 +65,27 @@ class Finder:
         return live
 
     async def _with_code(self, call: Call, table_id: str, code: str) -> LiveTable:
-        """A guess is paid for in advance, so that the refusal says nothing about the code."""
-        guesses, paid, wrong = self._limits.code_guesses, [], False
+        self._count_guess(call, wrong=False)  # a spent guesser doesn't reach the store
         try:
-            for guesser in filter(None, (call.viewer_id, call.address)):
-                guesses.take(guesser)
-                paid.append(guesser)
             live = await self._tables.read(table_id or await self._records.with_code(code) or "")
             if not hmac.compare_digest(live.table.lobby.setup.invite_code, code):
                 raise TableNotFound
-            return live
         except TableNotFound:
-            wrong = True
+            self._count_guess(call, wrong=True)
             raise
-        finally:
-            for guesser in [] if wrong else paid:
-                guesses.give_back(guesser)
+        self._count_guess(call, wrong=False)
+        return live
+
+    def _count_guess(self, call: Call, *, wrong: bool) -> None:
+        """Once the guesses are spent a right code is refused too, so a refusal tells nothing."""
+        guesses = self._limits.code_guesses
+        guessers = [each for each in (call.viewer_id, call.address) if each]
+        for guesser in guessers:
+            guesses.take(guesser)
+            guesses.give_back(guesser)
+        if wrong:
+            for guesser in guessers:
+                guesses.take(guesser)
 
     async def watch(self, call: Call, cursor: Cursor, on_news: Callable[[Feed], None]) -> Watch:
         live = await self.for_viewer(call, cursor.table_id, cursor.invite_code)

@@ -119,10 +119,12 @@ class LiveTable:
         """Take in rows read from the store, less those that have arrived meanwhile."""
         before = self.table
         for _, position, row in rows:
-            if position > len(self.log):
-                raise ValueError(f"the log of {self.table_id} lacks row {len(self.log)}")
-            if position == len(self.log):
-                self._extend(row, self.table.after(pb.Update.FromString(row).events))
+            if position < len(self.log):
+                continue
+            events = pb.Update.FromString(row).events
+            if position > len(self.log) or not events or events[0].seq != self.table.seq + 1:
+                raise ValueError(f"row {len(self.log)} of {self.table_id} is missing or damaged")
+            self._extend(row, self.table.after(events))
         if self.table is not before:
             self.wake_watchers()
 
