@@ -39,6 +39,8 @@ async def copy_store(source: Database, target: Database) -> Counter[str]:
                 if table in ours - _ABOUT_RUNNING_NODES:
                     await _insert(sql, table, rows)
                     copied[table] += len(rows)
+        if target.shared:  # or the first queries are planned as for empty tables
+            await sql.run(f"ANALYZE {', '.join(ours)}")
         return copied
 
     try:

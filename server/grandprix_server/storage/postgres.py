@@ -19,7 +19,9 @@ _READERS = 4
 _WRITERS = 4  # apart, so that a crowd of readers holds up neither commits nor the pulse
 _PATIENCE_SECONDS = 5  # after which a silent database counts as down
 _SCHEMA_LOCK = 0x6772616E64707278
+_SESSION_SHARED = (asyncpg.DuplicatePreparedStatementError, asyncpg.InvalidSQLStatementNameError)
 _UNAVAILABLE = (
+    *_SESSION_SHARED,
     OSError,  # TimeoutError too
     asyncpg.InterfaceError,
     asyncpg.InternalClientError,
@@ -208,4 +210,6 @@ class PostgresDatabase:
 def _describe(error: BaseException) -> str:
     if isinstance(error, StoreUnavailable):
         return error.cause
+    if isinstance(error, _SESSION_SHARED):
+        return "a pooler is sharing this node's sessions: put it in session mode"
     return " ".join(str(error).split()) or "no answer in time"

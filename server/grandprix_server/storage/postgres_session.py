@@ -12,6 +12,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import asyncpg
+from asyncpg.connect_utils import SessionAttribute
 
 from grandprix_server.errors import StoreUnavailable
 
@@ -64,7 +65,7 @@ async def connect(url: str, *, primary: bool) -> "asyncpg.Connection[Any]":
         if "#" in url or url.count("@") > min(1, urlsplit(url).netloc.count("@")):
             raise ValueError  # else a piece of the password would be looked up as a host
         async with asyncio.timeout(_CONNECT_SECONDS):
-            wanted = "read-write" if primary else None
+            wanted = SessionAttribute.read_write if primary else None
             connection = await asyncpg.connect(url, target_session_attrs=wanted)
             try:
                 await connection.execute(_SETTINGS)

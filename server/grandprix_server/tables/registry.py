@@ -23,7 +23,8 @@ from grandprix_server.tables.timekeeper import Timekeeper
 
 _IDLE_SECONDS = 60
 _IDLE_SECONDS_AFTER_RACE = 2
-_SWEEP_MARGIN = 1.5
+_HEAD_START_SECONDS = 1
+_LOOK_AHEAD_SECONDS = 1.5
 _SWEPT_AT_ONCE = 16
 
 
@@ -126,7 +127,7 @@ class Tables:
 
         Among several nodes, the one in charge gets a head start. Alone, look ahead to be on time.
         """
-        margin = -_SWEEP_MARGIN if self._store.database.shared else _SWEEP_MARGIN
+        margin = -_HEAD_START_SECONDS if self._store.database.shared else _LOOK_AHEAD_SECONDS
         due = await self._store.tables.due_before(self.clock.now() + margin)
         orphans = [it for it in due if self.timekeeper.needs_sweeping(it, due[it])]
         for start in range(0, len(orphans), _SWEPT_AT_ONCE):
