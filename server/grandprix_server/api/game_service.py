@@ -56,7 +56,7 @@ class GameService:
     async def list_events(self, call: Call, ask: pb.ListEventsRequest) -> bytes:
         until = self._clock.now() + forms.seconds("wait", ask.wait, 0, _LONGEST_WAIT)
         with (
-            self._streams.opening(call) as stream,
+            self._streams.opening(call, heartbeats=False) as stream,
             closing(await self._finder.watch(call, ask, stream.ring)) as watch,
         ):
             live = watch.feed.live

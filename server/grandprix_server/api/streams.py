@@ -1,6 +1,7 @@
 """Open streams: waking them, their heartbeats, and ending them from outside."""
 
 import asyncio
+import math
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,10 +21,10 @@ class Stream:
 
     __slots__ = ("_clock", "_error", "_rung", "_waiter", "call", "quiet_limit", "sent_at")
 
-    def __init__(self, call: Call, clock: Clock) -> None:
+    def __init__(self, call: Call, clock: Clock, heartbeats: bool) -> None:
         self.call = call
         self.sent_at = clock.now()
-        self.quiet_limit = random.uniform(*_QUIET_SECONDS)
+        self.quiet_limit = random.uniform(*_QUIET_SECONDS) if heartbeats else math.inf
         self._clock = clock
         self._rung = False
         self._error: CallError | None = None
@@ -71,11 +72,11 @@ class Streams:
         self._limits = limits
 
     @contextmanager
-    def opening(self, call: Call) -> Iterator[Stream]:
+    def opening(self, call: Call, *, heartbeats: bool = True) -> Iterator[Stream]:
         if self.closing:
             raise ShuttingDown
         holding = self._limits.hold_stream(call.viewer_id, call.address)
-        stream = Stream(call, self._clock)
+        stream = Stream(call, self._clock, heartbeats)
         self.open.add(stream)
         metrics.STREAMS.inc()
         try:

@@ -6,6 +6,7 @@ from contextlib import aclosing
 import pytest
 
 from grandprix import v1 as pb
+from grandprix_server.api.streams import Stream
 from tests.support.game import Game, kinds, seconds
 from tests.support.probes import metric, until
 from tests.support.user import User, refused
@@ -86,7 +87,7 @@ async def test_a_cursor_past_the_log_and_a_wrong_token_are_refused(node):
         assert caught.value.code == code
 
 
-async def test_a_long_poll_waits_for_news_or_for_its_time(node):
+async def test_a_long_poll_waits_for_news_or_for_its_time(node, monkeypatch):
     game, watches = await Game.start(node), metric("watches")
 
     async def polling(after_seq):
@@ -100,9 +101,12 @@ async def test_a_long_poll_waits_for_news_or_for_its_time(node):
     assert (await poll).update.events[-1].seq == seq
 
     poll = await polling(seq)
-    node.clock.skip(20)  # past a heartbeat, which is no reason to answer
-    await game.view()
-    assert not poll.done()
+    with monkeypatch.context() as patch:  # a heartbeat is no reason to answer, or even to wake
+        woken = []
+        patch.setattr(Stream, "ring", lambda stream, _=None: woken.append(stream))
+        node.clock.skip(20)
+        await game.view()
+    assert not poll.done() and not woken
     node.clock.skip(40)
     update = (await poll).update
     assert (update.seq, update.view.seq, len(update.events)) == (seq, seq, 0)
