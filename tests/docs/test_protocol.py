@@ -1,0 +1,128 @@
+import asyncio
+import random
+import re
+
+import pytest
+
+from grandprix import v1 as pb
+from grandprix_server.api import my_tables, paging, play, request_ids
+from grandprix_server.errors import CallError
+from grandprix_server.storage.records import Rating
+from grandprix_server.tables import lobby, matchmaking, ratings, seating
+from tests.support.docs import ROOT, code_blocks
+from tests.support.game import Game, seconds
+from tests.support.guarantees import GUARANTEES
+from tests.support.probes import metric
+from tests.support.user import refused
+
+PAGE = "docs/protocol.md"
+TEXT = (ROOT / PAGE).read_text(encoding="utf-8")
+CLIENT, FORMULA = code_blocks(PAGE, "python")
+UNITS = {"": 1, "s": 1, "min": 60, "h": 3600}
+
+
+def rows(heading):
+    section = TEXT.partition(f"\n## {heading}\n")[2].partition("\n## ")[0]
+    lines = [line for line in section.splitlines() if line.startswith("|")]
+    return [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines[2:]]
+
+
+def limit(what):
+    """The numbers in that row of the table, times in seconds."""
+    [cell] = [cell for name, cell in rows("Fixed limits") if name.replace("`", "") == what]
+    return [float(n) * UNITS[unit] for n, unit in re.findall(r"([\d.]+)(?: (s|min|h)\b)?", cell)]
+
+
+async def test_the_client_finishes_its_race_through_a_restart(node):
+    code, names = CLIENT.replace("127.0.0.1:50051", str(node.settings.grpc)), {}
+    moves = metric("moves_total")
+    racing = asyncio.create_task(asyncio.to_thread(exec, code, names))
+    while metric("moves_total") < moves + 3 and not racing.done():
+        await asyncio.sleep(0)
+    await node.stop()
+    assert not racing.done()
+    await node.start()
+    await racing
+    names["channel"].close()
+    assert names["view"].result == (await node.spectator.view(names["view"].table_id)).result
+    assert len(names["view"].result.standings) == 2
+
+
+def test_each_guarantee_has_a_paragraph_and_a_checker():
+    names = [name.lower().replace(" ", "_") for name in re.findall(r"(?m)^\*\*(.+)\.\*\*", TEXT)]
+    assert names == [checker.__name__ for checker in GUARANTEES]
+
+
+def test_every_kind_of_event_is_placed():
+    named = re.findall(r"`([a-z_]+)`", " ".join(row[1] for row in rows("The order of events")))
+    assert set(named) == {field.name for field in pb.Event.DESCRIPTOR.oneofs[0].fields}
+
+
+def test_every_reason_is_listed_under_its_code():
+    listed = {
+        reason: code.strip("`")
+        for code, reasons, _ in rows("Errors")
+        for reason in re.findall(r"`(\w+)`", reasons)
+    }
+    errors = [CallError(reason, "") for reason in pb.ErrorReason.values() if reason]
+    assert listed == {error.name: error.code.name for error in errors}
+
+
+async def test_the_formula_is_the_servers(node):
+    exec(FORMULA, names := {})
+    dice = random.Random(1)
+    for ranks in ([1, 2], [1, 1], [2, 3, 1], [1, 3, 1], [4, 2, 1, 2]):
+        players = [(dice.uniform(10, 40), dice.uniform(1, 8)) for _ in ranks]
+        served = ratings.after_race([Rating("", *each, 0, 0) for each in players], ranks)
+        for skill, expected in zip(names["after_race"](players, ranks), served, strict=True):
+            assert skill == pytest.approx((expected.mu, expected.sigma))
+            assert names["rating"](*skill) == expected.rating
+
+    game = await Game.start(node)
+    await game.end()
+    winner, loser = (await game.view()).result.standings
+    assert winner.rating_before == names["rating"](*names["NEWCOMER"]) == 1000
+    assert f"goes to {winner.rating_after} and the loser to {loser.rating_after}." in TEXT
+
+
+async def test_the_bounds_on_fields(node):
+    ann = await node.register()
+    view = (await ann.CreateTable()).view
+
+    def duration(seconds):
+        return {"seconds": int(seconds), "nanos": round(seconds % 1 * 1e9)}
+
+    def timer(field):
+        return lambda n: ann.CreateTable(
+            options={"counter_timer": duration(60), field: duration(n)}
+        )
+
+    for what, call in {
+        "name": lambda n: node.register("x" * int(n)),
+        "seed": lambda n: ann.CreateTable(options={"seed": "x" * int(n)}),
+        "request_id": lambda n: ann.CreateTable(request_id="x" * int(n)),
+        "wait": lambda n: ann.ListEvents(table_id=view.table_id, wait=duration(n)),
+        **{field: timer(field) for field in ("move_timer", "counter_timer", "bot_delay")},
+    }.items():
+        *least, most = limit(what)[:1] if what == "request_id" else limit(what)
+        for allowed, beyond in [(most, most + 1), *((it, it * 0.9) for it in least)]:
+            await call(allowed)
+            with refused("INVALID_FIELD"):
+                await call(beyond)
+
+    [created, _] = await ann.events(view.table_id)
+    waits = seconds(view.closes_at) - seconds(created.time)
+    assert [round(waits)] == limit("A table waits for players")
+
+
+def test_the_other_fixed_limits():
+    for what, actual in {
+        "page_size": paging._LARGEST_SIZE,
+        "A rematch is on offer": lobby.REMATCH_SECONDS,
+        "A matchmaking seat goes unwatched": matchmaking.LAPSE_SECONDS,
+        "Seats taken and left at one table": seating.SEAT_CHANGES,
+        "Unanswered moves on Play": play._UNANSWERED,
+        "Tables, and invitations, in WatchMyTables": my_tables._MOST_TABLES,
+    }.items():
+        assert limit(what) == [actual]
+    assert limit("request_id")[1] <= request_ids.KEPT_SECONDS
