@@ -3,10 +3,16 @@
 import asyncio
 from collections import Counter
 
+import pytest
+
 from grandprix import v1 as pb
 from grandprix_engine import Card, shuffle
 from grandprix_engine.cards import DECK
 from tests.support.user import eventually, seat
+
+each_port_and_store = pytest.mark.parametrize(
+    ("store", "transport"), [("sqlite", "grpc"), ("sqlite", "web"), ("postgres", "grpc")]
+)
 
 
 class Game:

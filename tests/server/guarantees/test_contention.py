@@ -2,14 +2,12 @@
 
 import asyncio
 
-import pytest
-
-from tests.support.game import Game, kinds, seconds
+from tests.support.game import Game, each_port_and_store, kinds, seconds
 from tests.support.probes import commits_held, until_deciding
 from tests.support.transports import Failed
 from tests.support.user import refused
 
-pytestmark = pytest.mark.parametrize("store", ["sqlite", "postgres"])
+pytestmark = each_port_and_store
 
 
 async def outcome(call):

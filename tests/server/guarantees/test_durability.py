@@ -7,7 +7,7 @@ from contextlib import aclosing
 import pytest
 
 from grandprix import v1 as pb
-from tests.support.game import Game, kinds
+from tests.support.game import Game, each_port_and_store, kinds
 from tests.support.probes import commits_held, until_deciding
 from tests.support.process import ServerProcess
 from tests.support.transports import TRANSPORTS, Failed
@@ -41,8 +41,8 @@ async def succeeds(call):
         assert failure.code == "UNAVAILABLE"
 
 
-@pytest.mark.parametrize(("store", "transport"), [("sqlite", "both"), ("postgres", "both")])
-async def test_sigkill_right_after_an_acknowledgement(server, lines, history, transport):
+@pytest.mark.parametrize("store", ["sqlite", "postgres"])
+async def test_sigkill_right_after_an_acknowledgement(server, lines, history):
     """Other tables are in full flow, so that the kill also lands among their commits."""
     game, *others = [await start_game(lines, history) for _ in range(4)]
     for _ in lines:
@@ -63,8 +63,7 @@ async def test_sigkill_right_after_an_acknowledgement(server, lines, history, tr
     await history.check(user)
 
 
-@pytest.mark.parametrize("transport", ["both"])
-async def test_a_full_disk_shows_nobody_the_move_and_heals(server, lines, history, transport):
+async def test_a_full_disk_shows_nobody_the_move_and_heals(server, lines, history):
     if not hasattr(resource, "prlimit"):
         pytest.skip("only Linux can limit the files of a running process")
     game = await start_game(lines, history)
@@ -90,7 +89,7 @@ async def test_a_full_disk_shows_nobody_the_move_and_heals(server, lines, histor
     assert len(server.logs("serving")) == 1
 
 
-@pytest.mark.parametrize("store", ["sqlite", "postgres"])
+@each_port_and_store
 async def test_nothing_is_acknowledged_or_shown_before_the_commit(node, history, database):
     game = await Game.start(node, history=history)
     user, view = await game.turn()
@@ -105,7 +104,7 @@ async def test_nothing_is_acknowledged_or_shown_before_the_commit(node, history,
     assert await moving == (await game.view()).seq > view.seq
 
 
-@pytest.mark.parametrize("store", ["sqlite", "postgres"])
+@each_port_and_store
 async def test_a_caller_that_goes_away_does_not_cancel_its_commit(node, history, database):
     game = await Game.start(node, history=history)
     user, view = await game.turn()

@@ -7,7 +7,7 @@ from contextlib import aclosing
 import pytest
 
 from grandprix import v1 as pb
-from tests.support.game import Game
+from tests.support.game import Game, each_port_and_store
 from tests.support.probes import metric, until, until_out_of_memory
 
 
@@ -22,8 +22,12 @@ async def play_at_random(user, table_id, dice):
 
 
 @pytest.mark.parametrize(
-    ("store", "seats", "counter_attack"),
-    [("sqlite", 3, "AUTOMATIC"), ("sqlite", 2, "OFF"), ("postgres", 4, "ASK")],
+    ("store", "transport", "seats", "counter_attack"),
+    [
+        ("sqlite", "grpc", 3, "AUTOMATIC"),
+        ("sqlite", "web", 2, "ASK"),
+        ("postgres", "web", 4, "OFF"),
+    ],
 )
 async def test_a_whole_race_keeps_every_guarantee(node, history, seats, counter_attack):
     mode, dice = f"COUNTER_ATTACK_{counter_attack}", random.Random(seats)
@@ -33,7 +37,7 @@ async def test_a_whole_race_keeps_every_guarantee(node, history, seats, counter_
     await history.check(node.spectator)
 
 
-@pytest.mark.parametrize("store", ["sqlite", "postgres"])
+@each_port_and_store
 async def test_every_cursor_resumes_in_memory_and_after_a_restart(node, history):
     game = await Game.start(node, 3, history, seed="cursors")
     for _ in range(8):

@@ -5,13 +5,13 @@ import asyncio
 import pytest
 
 from grandprix import v1 as pb
-from tests.support.game import Game, asking, deck_dealing, kinds, stack
+from tests.support.game import Game, asking, deck_dealing, each_port_and_store, kinds, stack
 from tests.support.probes import until_out_of_memory
 from tests.support.relay import Relay
 from tests.support.transports import TRANSPORTS, Failed
 from tests.support.user import eventually, refused
 
-pytestmark = pytest.mark.parametrize("store", ["sqlite", "postgres"])
+pytestmark = each_port_and_store
 
 
 @pytest.fixture
