@@ -4,7 +4,7 @@ UV := .tools/bin/uv
 BIN := .venv/bin
 WEB_MODULES := clients/web/node_modules/.package-lock.json
 
-.PHONY: run test lint generate web lint-web setup
+.PHONY: run test lint generate freeze web lint-web setup
 
 run: $(UV) ## serve; pass flags as ARGS="--grpc 127.0.0.1:6000"
 	@$(UV) sync --quiet --frozen --inexact --no-dev --extra postgres --python $(PYTHON)
@@ -25,6 +25,9 @@ lint: setup
 
 generate: setup ## rewrite the Python stubs after a change to the protos
 	$(BIN)/python scripts/generate.py
+
+freeze: setup ## record an addition to the public surface, or a new stored format
+	$(BIN)/python -m tests.release.freeze
 
 web: $(WEB_MODULES) ## serve the web front-end; ARGS="--server http://127.0.0.1:8080 --port 5173"
 	@exec node clients/web/build.mjs --port 5173 $(ARGS)

@@ -1,10 +1,12 @@
-"""Server CPU per move on each path, beside boardgame.io and Colyseus. Needs Linux and Node."""
+"""Server CPU per move on each path, beside the peers' and the echo's. Needs Linux and Node."""
 
 import argparse
-import asyncio
 import sys
 from functools import partial
 
+import uvloop
+
+from tests.benchmarks.echo import echo_server
 from tests.benchmarks.measure import (
     cpu_per_move,
     cpu_seconds,
@@ -18,8 +20,8 @@ MOST = {"batched": 0.35, "play": 0.95, "unary": 2.4}
 ROUNDS = {"batched": 3, "play": 1, "unary": 1}
 
 
-async def ours(path):
-    with fresh_server() as server:
+async def cost_of(path, start=fresh_server):
+    with start() as server:
         meters = [partial(cpu_seconds, server)]
         return (await cpu_per_move([server.grpc], path, meters, rounds=ROUNDS[path]))[0]
 
@@ -28,20 +30,18 @@ async def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=5)
     measures = {peer: partial(peer_cpu_per_move, peer) for peer in ("boardgameio", "colyseus")}
-    measures |= {path: partial(ours, path) for path in MOST}
-    cost = await interleaved_medians(measures, parser.parse_args().runs)
-    peer = cost["boardgameio"]
-    print(
-        f"boardgame.io {peer:.0f} µs; Colyseus {cost['colyseus']:.0f} µs, {cost['colyseus'] / peer:.2f}"
-    )
-    met = [
-        verdict(
-            f"{path}: {cost[path]:.0f} µs, as a share of boardgame.io's", cost[path] / peer, most
-        )
-        for path, most in MOST.items()
-    ]
+    measures |= {path: partial(cost_of, path) for path in MOST}
+    measures |= {f"echo {path}": partial(cost_of, path, echo_server) for path in MOST}
+    met = []
+    costs = await interleaved_medians(measures, parser.parse_args().runs)
+    for name, cost in costs.items():
+        label, share = f"{name}: {cost:.0f} µs; over boardgame.io's", cost / costs["boardgameio"]
+        if name in MOST:
+            met.append(verdict(label, share, MOST[name]))
+        else:
+            print(f"{label:<58}{share:>9.2f}")
     sys.exit(not all(met))
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    uvloop.run(main())

@@ -9,7 +9,7 @@ from functools import partial
 import psutil
 import uvloop
 
-from tests.benchmarks.cpu import ROUNDS, ours
+from tests.benchmarks.cpu import ROUNDS, cost_of
 from tests.benchmarks.measure import cpu_per_move, cpu_seconds, fresh_server, verdict
 from tests.support.postgres import Postgres
 
@@ -30,7 +30,7 @@ async def one_run(postgres, path):
         meters = [partial(cpu_seconds, serving), partial(cpu_seconds, other)]
         meters.append(partial(database_cpu_seconds, postgres))
         costs = await cpu_per_move([serving.grpc], path, meters, rounds=ROUNDS[path])
-    return [await ours(path), *costs]
+    return [await cost_of(path), *costs]
 
 
 async def main():

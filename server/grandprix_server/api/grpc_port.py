@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing
-from typing import Any, NoReturn
+from typing import NoReturn
 from urllib.parse import unquote
 
 import grpc
@@ -11,7 +11,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from grandprix_server.api.gate import Envelope, Gate, Method
-from grandprix_server.errors import CallError
+from grandprix_server.errors import CallError, InvalidField
 from grandprix_server.listening import Tls, cannot_listen, listen
 from grandprix_server.settings import Address, Settings
 
@@ -28,6 +28,7 @@ _OPTIONS = {
     "grpc.keepalive_time_ms": 60_000,
     "grpc.keepalive_timeout_ms": 20_000,
     "grpc.http2.ping_timeout_ms": 20_000,
+    "grpc.max_connection_idle_ms": 600_000,
     # Let clients ping too, without being dropped for too_many_pings.
     "grpc.keepalive_permit_without_calls": 1,
     "grpc.http2.min_ping_interval_without_data_ms": 1000,
@@ -84,29 +85,36 @@ class GrpcPort:
             await self._health.set(service, statuses.SERVING if ready else statuses.NOT_SERVING)
 
     def _handler(self, method: Method) -> "grpc.RpcMethodHandler[bytes, bytes]":
-        """Without serialisers: the gate decodes, so that bad bytes get a proper error."""
-        gate = self._gate
+        """Without serialisers: the gate decodes, so that bad bytes get a proper error.
 
-        async def unary(data: bytes, context: Context) -> bytes:
+        Requests are read as streams, since grpc.aio never answers a unary call without a message.
+        """
+        gate, many_requests = self._gate, method.descriptor.client_streaming
+
+        async def unary(_: AsyncIterator[bytes], context: Context) -> bytes:
             try:
-                return await gate.unary(method, _envelope(context), data or b"")
+                return await gate.unary(method, _envelope(context), await _request(context))
             except CallError as error:
                 await _abort(context, error)
 
-        async def stream(data: bytes | AsyncIterator[bytes], context: Context) -> None:
+        async def stream(requests: AsyncIterator[bytes], context: Context) -> None:
             try:
-                async with aclosing(gate.stream(method, _envelope(context), data or b"")) as out:
-                    async for response in out:
+                data = requests if many_requests else await _request(context)
+                async with aclosing(gate.stream(method, _envelope(context), data)) as responses:
+                    async for response in responses:
                         await context.write(response)
             except CallError as error:
                 await _abort(context, error)
 
-        behaviour: Any = stream
-        if method.descriptor.client_streaming:
-            return grpc.stream_stream_rpc_method_handler(behaviour)
         if method.descriptor.server_streaming:
-            return grpc.unary_stream_rpc_method_handler(behaviour)
-        return grpc.unary_unary_rpc_method_handler(unary)
+            return grpc.stream_stream_rpc_method_handler(stream)
+        return grpc.stream_unary_rpc_method_handler(unary)
+
+
+async def _request(context: Context) -> bytes:
+    if not isinstance(data := await context.read(), bytes):
+        raise InvalidField("the request", "is missing")
+    return data
 
 
 def _envelope(context: Context) -> Envelope:

@@ -1,0 +1,88 @@
+"""A database of each released format, on each store, opens whole and carries on."""
+
+import asyncio
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from google.protobuf.json_format import MessageToDict, ParseDict
+
+from grandprix import v1 as pb
+from grandprix.replay import verify_replay
+from grandprix_server.storage.schema import MIGRATIONS
+from tests.support.postgres import programs
+from tests.support.user import User
+
+pytestmark = [
+    pytest.mark.parametrize("store", ["sqlite", "postgres"]),
+    pytest.mark.parametrize("stored_format", range(1, len(MIGRATIONS) + 1)),
+]
+
+
+@pytest.fixture
+def known(store, stored_format, database, clock):
+    """Lays the database down, and sets the clock back to its time."""
+    folder = Path(__file__).parent / f"stored/format-{stored_format}"
+    if store == "sqlite":
+        shutil.copyfile(folder / "sqlite.db", database)
+    else:
+        load = ["-Xq", "-v", "ON_ERROR_STOP=1", "-1", "-f", folder / "postgres.sql", database]
+        subprocess.run([programs() / "psql", *load], check=True, capture_output=True)
+    facts = json.loads((folder / f"{store}.json").read_text())
+    clock.skip(facts["time"] - clock.now())
+    return facts
+
+
+@pytest.fixture
+def players(known, node):
+    return [User(node.transport, *player) for player in known["players"]]
+
+
+def as_then(now, then):
+    """Less the fields that later releases have added."""
+    if isinstance(then, dict):
+        return {key: as_then(now.get(key), value) for key, value in then.items()}
+    if isinstance(then, list):
+        return [as_then(*pair) for pair in zip(now, then, strict=True)]
+    return now
+
+
+async def test_everything_reads_as_it_did(known, players):
+    ann, bob, _ = players
+    for name, then in known["updates"].items():
+        now = (await ann.ListEvents(table_id=known["tables"][name])).update
+        assert as_then(MessageToDict(now), then) == then, name
+    board = MessageToDict(await ann.ListLeaderboard())
+    assert as_then(board, known["leaderboard"]) == known["leaderboard"]
+    mine = {table.table_id for table in (await ann.ListTables(mine=True)).tables}
+    assert mine == set(known["tables"].values()) - {known["tables"]["matchmaking"]}
+    invitations = (await anext(bob.WatchMyTables())).invitations
+    assert [table.table_id for table in invitations] == [known["tables"]["waiting"]]
+
+
+async def test_old_calls_are_still_safe_to_repeat(known, players, node):
+    again = await players[0].CreateTable(**known["create_request"])
+    assert again.view.table_id == known["tables"]["waiting"]
+    last = known["last_move"]
+    move = last["request"] | {"move": ParseDict(last["request"]["move"], pb.Move())}
+    assert (await User(node.transport, last["token"]).SubmitMove(**move)).seq == last["seq"]
+    rotated = await User(node.transport, known["unused_token"]).GetPlayer()
+    assert rotated.player.player_id == players[2].id
+
+
+async def test_every_table_carries_on(known, players):
+    ann, bob, cat = players
+    tables = known["tables"]
+    assert (await bob.FindMatch()).view.table_id == tables["matchmaking"]
+    assert (await bob.AnswerRematch(table_id=tables["finished"], accept=True)).view.rematch_table_id
+    code = known["updates"]["waiting"]["view"]["inviteCode"]
+    assert (await cat.JoinTable(invite_code=code)).view.my_seat == 2
+    assert (await bob.JoinTable(table_id=tables["waiting"])).view.phase == pb.PHASE_RACING
+
+    for name in ("racing", "mid-counter", "against a bot"):
+        await asyncio.gather(*(player.race(tables[name]) for player in players))
+    for name in ("racing", "mid-counter", "against a bot", "finished", "rated"):
+        verify_replay((await ann.GetReplay(table_id=tables[name])).replay)
+    assert (await ann.GetPlayer()).player.rated_races == 2
