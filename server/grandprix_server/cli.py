@@ -32,10 +32,10 @@ def cli(context: click.Context, /, **values: Any) -> None:
         serve(context.obj)
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     """Every error is one line."""
     try:
-        sys.exit(cli.main(prog_name="grandprix-server", standalone_mode=False))
+        sys.exit(cli.main(arguments, prog_name="grandprix-server", standalone_mode=False))
     except click.ClickException as error:
         message, status = error.format_message(), error.exit_code
     except OperatorError as error:

@@ -2,16 +2,33 @@
 
 import logging
 import sys
+import traceback
 
 import structlog
-from structlog.typing import Processor
+from structlog.typing import ExcInfo, Processor
+
+
+def _without_values(failure: ExcInfo) -> str:
+    """An exception's kind and place, causes first. Its words may quote a hand or a stored row."""
+    chain: list[BaseException] = []
+    error: BaseException | None = failure[1]
+    while error is not None and error not in chain:
+        chain.append(error)
+        error = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
+    return "\n".join(
+        "Traceback (most recent call last):\n"
+        + "".join(traceback.format_tb(error.__traceback__))
+        + f"{type(error).__module__}.{type(error).__qualname__}"
+        + (f" ({name})" if (name := getattr(error, "sqlite_errorname", None)) else "")
+        for error in reversed(chain)
+    )
 
 
 def configure(level: str) -> None:
     shared: list[Processor] = [
         structlog.processors.add_log_level,
         structlog.processors.TimeStamper(fmt="iso", key="timestamp"),
-        structlog.processors.format_exc_info,  # plain text: a frame's locals may hold a hand
+        structlog.processors.ExceptionRenderer(_without_values),
     ]
     renderer: Processor = structlog.processors.JSONRenderer()
     if sys.stderr.isatty():

@@ -38,6 +38,12 @@ _DAY = 24 * 60 * 60
 _LAG_SAMPLE_SECONDS = 0.1
 
 
+def warn_of_clear_text(settings: Settings) -> None:
+    for flag, address in (("grpc", settings.grpc), ("web", settings.web)):
+        if address and not is_loopback(address) and not settings.tls_cert:
+            log.warning("beyond loopback without TLS: tokens travel in clear", port=flag)
+
+
 class Server:
     def __init__(self, store: Store, clock: Clock, settings: Settings) -> None:
         self.store = store
@@ -92,10 +98,7 @@ class Server:
         self._chores = [asyncio.create_task(self._repeat(*chore)) for chore in chores]
         self._chores.append(asyncio.create_task(self._measure_lag()))
 
-        for flag in ("grpc", "web"):
-            public = self.ports.get(flag)
-            if public and not is_loopback(public.address) and not self._settings.tls_cert:
-                log.warning("beyond loopback without TLS: tokens travel in clear", port=flag)
+        warn_of_clear_text(self._settings)
         addresses = {flag: str(port.address) for flag, port in self.ports.items()}
         log.info("serving", **addresses, database=self.store.database.name)
 
@@ -179,9 +182,12 @@ class Server:
 
     async def _delete_old_tables(self) -> None:
         if days := self._settings.retention_days:
-            count = await delete_closed_before(self.store.database, self._clock.now() - days * _DAY)
-            if count:
+            before = self._clock.now() - days * _DAY
+            if count := await delete_closed_before(self.store.database, before):
                 log.info("deleted old tables", count=count)
+            for live in list(self.tables.loaded.values()):  # a poller would keep one in memory
+                if (live.table.lobby.closed_at or before) < before:
+                    del self.tables.loaded[live.table_id]
 
     async def _measure_lag(self) -> None:
         while True:

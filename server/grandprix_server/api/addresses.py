@@ -16,7 +16,9 @@ def client_address(peer: str, forwarded_for: str, trusted: Sequence[Network]) ->
         for hop in reversed(forwarded_for.split(",")[-_LONGEST_CHAIN:]):
             if not (address and any(address in network for network in trusted)):
                 break
-            address = _parse(hop.strip()[:64]) or address
+            if not (earlier := _parse(hop.strip()[:64])):
+                break  # the proxy didn't know; whatever comes before is the client's own word
+            address = earlier
     return _counted_as(address)
 
 

@@ -1,0 +1,203 @@
+"""TLS, readiness, logs and shutdown."""
+
+import asyncio
+import json
+import signal
+import sqlite3
+import ssl
+from contextlib import closing
+
+import grpc
+import httpx
+import pytest
+import trustme
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+from structlog.testing import capture_logs
+
+from grandprix import v1 as pb
+from grandprix_server import server
+from grandprix_server.settings import Address, Settings
+from tests.server.operations.helpers import (
+    AGAINST_A_BOT,
+    drain,
+    failure_of,
+    get,
+    on_both_stores,
+    reading,
+)
+from tests.support.node import ANY_PORT
+from tests.support.postgres import PASSWORD
+from tests.support.process import ServerProcess
+from tests.support.transports import GrpcTransport, WebTransport, path_of
+from tests.support.user import User, eventually, refused
+
+
+@pytest.fixture
+def tls(tmp_path):
+    """The authority, and the settings."""
+    authority, files = (
+        trustme.CA(),
+        {name: str(tmp_path / name) for name in ("tls_cert", "tls_key")},
+    )
+    issued = authority.issue_cert("127.0.0.1")
+    issued.cert_chain_pems[0].write_to_path(files["tls_cert"])
+    issued.private_key_pem.write_to_path(files["tls_key"])
+    return authority, files
+
+
+async def test_with_a_certificate_both_public_ports_speak_tls_and_nothing_else(start_node, tls):
+    authority, files = tls
+    node = await start_node(web=ANY_PORT, metrics=ANY_PORT, **files)
+    credentials = grpc.ssl_channel_credentials(authority.cert_pem.bytes())
+    async with grpc.aio.secure_channel(str(node.settings.grpc), credentials) as channel:
+        await channel.unary_unary(path_of("Register"))(
+            pb.RegisterRequest(name="Ann").SerializeToString()
+        )
+    context = ssl.create_default_context(cadata=authority.cert_pem.bytes().decode())
+    async with httpx.AsyncClient(verify=context, trust_env=False, timeout=60) as http:
+        answer = await http.post(f"https://{node.settings.web}{path_of('ListPlayers')}", json={})
+    assert [player["name"] for player in answer.json()["players"]] == ["Ann"]
+
+    for plain in (GrpcTransport(str(node.settings.grpc)), WebTransport(str(node.settings.web))):
+        assert (await failure_of(User(plain).ListPlayers())).code == "UNAVAILABLE"
+        await plain.close()
+    assert (await get(node.settings.metrics, "/readyz")).status_code == 200
+
+
+@pytest.mark.parametrize(
+    "host, with_tls, warned",
+    [
+        ("0.0.0.0", False, ["grpc", "web"]),
+        ("0.0.0.0", True, []),
+        ("127.0.0.1", False, []),
+        ("localhost", False, []),
+    ],
+)
+def test_going_beyond_loopback_without_tls_is_warned_of(tls, host, with_tls, warned):
+    public = Address(host, 1)  # nothing is bound: tests listen on loopback only
+    with capture_logs() as logs:
+        server.warn_of_clear_text(Settings(grpc=public, web=public, **tls[1] if with_tls else {}))
+    assert [it["port"] for it in logs if it["log_level"] == "warning"] == warned
+
+
+@on_both_stores
+async def test_readiness_and_health_follow_the_store(
+    start_node, store, database, request, monkeypatch, clock
+):
+    node = await start_node(metrics=ANY_PORT)
+    health, address = health_pb2_grpc.HealthStub(node.transport.channel), node.settings.metrics
+
+    async def shows(ready):
+        clock.skip(1)
+        statuses = [
+            (await health.Check(health_pb2.HealthCheckRequest(service=name))).status
+            for name in ("", "grandprix.v1.GameService")
+        ]
+        assert (await get(address, "/livez")).status_code == 200
+        shown = [(await get(address, "/readyz")).status_code, reading("ready"), *statuses]
+        return shown == ([200, 1, 1, 1] if ready else [503, 0, 2, 2])
+
+    await eventually(lambda: shows(True))
+    if store == "postgres":
+        postgres, name = request.getfixturevalue("postgres"), database.rpartition("/")[2]
+        postgres.sql(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+        postgres.sql(
+            f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{name}'"
+        )
+        await eventually(lambda: shows(False))
+        postgres.sql(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
+    else:  # writes hang, with no error
+        monkeypatch.setattr(server, "_HUNG_SECONDS", 0.1)
+        with closing(
+            sqlite3.connect(database, isolation_level=None, check_same_thread=False)
+        ) as other:
+            await asyncio.to_thread(other.execute, "BEGIN IMMEDIATE")
+            await eventually(lambda: shows(False))
+        monkeypatch.undo()
+    await eventually(lambda: shows(True))
+    await node.register()
+
+
+async def test_a_commit_in_flight_at_the_stop_finishes_and_is_acknowledged(
+    start_node, database, monkeypatch
+):
+    monkeypatch.setattr(server, "_GRACE_SECONDS", 60)
+    node = await start_node(metrics=ANY_PORT)
+    ann, arrived, running = await node.register(), asyncio.Event(), node.server
+    append = running.store.append
+    monkeypatch.setattr(running.store, "append", lambda it: (arrived.set(), append(it))[1])
+    with closing(sqlite3.connect(database, isolation_level=None, check_same_thread=False)) as other:
+        await asyncio.to_thread(other.execute, "BEGIN IMMEDIATE")
+        creating = asyncio.create_task(ann.CreateTable())
+        await arrived.wait()
+        stopping = asyncio.create_task(node.stop())
+        await asyncio.sleep(0)
+        assert not running.ready and not creating.done()
+    table_id = (await creating).view.table_id
+    await stopping
+    assert (await ann.via((await node.start()).transport).view(table_id)).seq == 2
+
+
+@pytest.mark.parametrize("signum", [signal.SIGTERM, signal.SIGINT])
+async def test_a_signal_ends_streams_unavailable_and_they_resume_at_the_next_start(
+    server_process, signum
+):
+    transports = [GrpcTransport(server_process.grpc), WebTransport(server_process.web)]
+    ann = await User.register(transports[0])
+    view = (await ann.CreateTable()).view
+    cursor = {"table_id": view.table_id, "after_seq": view.seq}
+    streams = [ann.via(it).StreamEvents(**cursor) for it in transports] + [ann.WatchMyTables()]
+    for stream in streams:
+        await anext(stream)
+    _, silent = await asyncio.open_connection(*server_process.web.split(":"))
+    silent.write(b"POST / HTTP/1.1\r\n")
+
+    server_process.process.send_signal(signum)
+    for stream in streams:
+        with refused("SHUTTING_DOWN") as caught:
+            await drain(stream)
+        assert caught.value.code == "UNAVAILABLE"
+    assert await asyncio.to_thread(server_process.process.wait, 30) == 0
+    assert [it["event"] for it in server_process.logs()][-2:] == ["stopping", "stopped"]
+    assert {it["level"] for it in server_process.logs()} == {"info"}
+
+    if signum == signal.SIGTERM:
+        server_process.start()
+        transports.append(GrpcTransport(server_process.grpc))
+        ann = ann.via(transports[-1])
+        await ann.AddBot(table_id=view.table_id, level=pb.BOT_LEVEL_BEGINNER)
+        assert (await ann.events(**cursor))[0].seq == view.seq + 1
+    silent.close()
+    for transport in transports:
+        await transport.close()
+
+
+@pytest.mark.parametrize("store", ["postgres"])
+async def test_logs_are_json_with_ids_and_hold_nothing_secret(tmp_path, database, postgres):
+    flags = ("--log-level", "debug", "--registration-key", "open-sesame")
+    with ServerProcess(tmp_path, *flags, database=database) as process:
+        transport = WebTransport(process.web)
+        registered = await User(transport).Register(name="Ann", registration_key="open-sesame")
+        ann = User(transport, registered.token)
+        view = (await ann.CreateTable(**AGAINST_A_BOT)).view
+        result = (await ann.race(view.table_id)).result
+        rotated = (await ann.RotateToken()).token
+        await failure_of(User(transport, "gp_mistaken").GetPlayer())
+        await failure_of(ann.GetTable(table_id=registered.token))
+        postgres.sql("ALTER TABLE log ADD CHECK (position < 0) NOT VALID", database)
+        with refused("INTERNAL") as caught:
+            await ann.CreateTable(**AGAINST_A_BOT)
+        await transport.close()
+        assert process.stop() == 0
+
+    text = process.log_path.read_text()
+    records = [json.loads(line) for line in text.splitlines()]
+    assert all({"event", "level", "timestamp"} <= record.keys() for record in records)
+    move = next(record for record in records if record.get("method") == "SubmitMove")
+    assert (move["table_id"], move["player_id"]) == (view.table_id, registered.player.player_id)
+    [fault] = process.logs("a call failed")
+    assert fault["call_id"] in caught.value.message and "Traceback" in fault["exception"]
+    assert "CheckViolation" in fault["exception"] and "Failing row" not in text
+    hidden = [registered.token, rotated, "gp_mistaken", "open-sesame", PASSWORD, view.invite_code]
+    hidden += [result.secret.hex()[:16], *(name[5:] for name in pb.Card.keys()[1:])]
+    assert [secret for secret in hidden if secret in text] == []
