@@ -130,9 +130,10 @@ class _Sitting:
 
     async def _answer(self, view):
         dice, self._answered = self._dice, view.decision.number
-        if view.options.HasField("move_timer") and dice.random() < 0.02:
-            return  # the deadline's to answer
-        await asyncio.sleep(dice.uniform(0, _THINKING_SECONDS))
+        if not self._crowd.stopping.is_set():
+            if view.options.HasField("move_timer") and dice.random() < 0.02:
+                return  # the deadline's to answer
+            await asyncio.sleep(dice.uniform(0, _THINKING_SECONDS))
         if dice.random() < 0.1:
             await self._repeat_last_move()
         if dice.random() < 0.1:

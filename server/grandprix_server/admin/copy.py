@@ -30,7 +30,7 @@ async def copy_store(source: Database, target: Database) -> Counter[str]:
             await sql.run("SET LOCAL idle_in_transaction_session_timeout = 0")
         copied: Counter[str] = Counter()
         async with aclosing(source.snapshot()) as batches:
-            table, rows = await anext(batches, ("", []))
+            table, rows = await anext(batches, None) or ("", [])
             if table != "grandprix":
                 raise OperatorError(f"the database {source.name} is not one of Grand Prix")
             ours = await _create_tables(sql, rows[0][0], source.name)

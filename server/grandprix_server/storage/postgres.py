@@ -19,9 +19,7 @@ _READERS = 4
 _WRITERS = 4  # apart, so that a crowd of readers holds up neither commits nor the pulse
 _PATIENCE_SECONDS = 5  # after which a silent database counts as down
 _SCHEMA_LOCK = 0x6772616E64707278
-_SESSION_SHARED = (asyncpg.DuplicatePreparedStatementError, asyncpg.InvalidSQLStatementNameError)
 _UNAVAILABLE = (
-    *_SESSION_SHARED,
     OSError,  # TimeoutError too
     asyncpg.InterfaceError,
     asyncpg.InternalClientError,
@@ -76,14 +74,15 @@ class PostgresDatabase:
 
     async def open(self) -> None:
         try:
-            connection = await self._connect()
+            for _ in range(2):  # the second shows up a pooler that shares sessions
+                self._idle.append(await self._connect())
         except StoreUnavailable as error:
+            self._drop_idle()
             raise OperatorError(f"cannot connect to PostgreSQL: {error.cause}") from None
-        encoding = connection.raw.get_settings().server_encoding
+        encoding = self._idle[0].raw.get_settings().server_encoding
         if encoding not in ("UTF8", "SQL_ASCII"):
-            connection.raw.terminate()
+            self._drop_idle()
             raise OperatorError(f"the database's encoding is {encoding}: players' names need UTF8")
-        self._idle.append(connection)
 
     async def _connect(self) -> _Connection:
         return _Connection(await connect(self._url, primary=self._serving), self._sender)
@@ -210,6 +209,4 @@ class PostgresDatabase:
 def _describe(error: BaseException) -> str:
     if isinstance(error, StoreUnavailable):
         return error.cause
-    if isinstance(error, _SESSION_SHARED):
-        return "a pooler is sharing this node's sessions: put it in session mode"
     return " ".join(str(error).split()) or "no answer in time"

@@ -16,6 +16,11 @@ from asyncpg.connect_utils import SessionAttribute
 
 from grandprix_server.errors import StoreUnavailable
 
+
+class _SharedSession(Exception):
+    pass
+
+
 _CONNECT_SECONDS = 5
 _MALFORMED = (
     "the URL is not like postgresql://user:password@host:5432/name "
@@ -31,13 +36,15 @@ _CAUSES: dict[type[Exception], str] = {
     asyncpg.CannotConnectNowError: "it is starting or stopping",
     asyncpg.ConnectionDoesNotExistError: "it closed the connection",
     asyncpg.TargetServerAttributeNotMatched: "it is read-only: give the primary's address",
+    _SharedSession: "a pooler shares sessions between connections: put it in session mode",
     TimeoutError: "no answer in time",
     socket.gaierror: "the host's name is unknown",
     ssl.SSLCertVerificationError: "its certificate does not verify: check sslrootcert and the host",
     ssl.SSLError: "TLS failed: check the URL's ssl parameters",
 }
 
-# Not start-up parameters, because PgBouncer refuses those.
+# Not start-up parameters, because PgBouncer refuses those. The last statement marks the session,
+# and gives no row if it was marked already: prepared statements' names would then get mixed up.
 _SETTINGS = """
 SET application_name = 'grandprix';
 SET lock_timeout = '1s';
@@ -46,7 +53,9 @@ SET tcp_keepalives_idle = 30;
 SET tcp_keepalives_interval = 10;
 SET tcp_keepalives_count = 3;
 SELECT set_config('synchronous_commit', 'on', FALSE)
-WHERE current_setting('synchronous_commit') = 'off'
+WHERE current_setting('synchronous_commit') = 'off';
+SELECT set_config('grandprix.taken', 'yes', FALSE)
+WHERE current_setting('grandprix.taken', TRUE) IS DISTINCT FROM 'yes'
 """
 
 # The idle timeout runs only between statements. A node that froze or was cut off within one, say
@@ -68,7 +77,8 @@ async def connect(url: str, *, primary: bool) -> "asyncpg.Connection[Any]":
             wanted = SessionAttribute.read_write if primary else None
             connection = await asyncpg.connect(url, target_session_attrs=wanted)
             try:
-                await connection.execute(_SETTINGS)
+                if await connection.execute(_SETTINGS) != "SELECT 1":
+                    raise _SharedSession
             except BaseException:
                 connection.terminate()
                 raise

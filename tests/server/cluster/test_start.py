@@ -81,6 +81,11 @@ async def test_a_read_only_database_is_refused(postgres, database):
     assert "give the primary's address" in await refusal(database)
 
 
+async def test_a_session_that_another_connection_has_used_is_refused(postgres):
+    """As a pooler in transaction mode hands them out."""
+    assert "session mode" in await refusal(postgres.url() + "?grandprix.taken=yes")
+
+
 async def test_a_database_that_cannot_hold_every_name_is_refused(postgres):
     postgres.sql("CREATE DATABASE latin ENCODING LATIN1 TEMPLATE template0")
     assert "need UTF8" in await refusal(postgres.url("latin"))
