@@ -1,11 +1,14 @@
 """What a long history costs: python -m tests.benchmarks.history
 
 Two servers, one with ten times the other's finished tables and players, and the same tables in
-play. Each figure is the larger's over the smaller's. A time is the best of several, taken in turn.
-A deep page is the last full one; memory is what is resident after paging through everything.
+play. Each ratio is the larger's figure over the smaller's. Start-up is time on the wall and a page
+is the server's CPU time (Linux), both medians of runs taken in turn. A deep page is one of the
+last; memory is what is resident after paging through everything.
 """
 
 import asyncio
+import ctypes
+import statistics
 import sys
 import time
 from contextlib import AsyncExitStack, aclosing
@@ -89,14 +92,22 @@ async def my_tables(user):
         assert len((await anext(stream)).tables) == 2 * OF_EACH
 
 
-async def compare(label, tasks, runs):
-    best = [float("inf")] * len(tasks)
+def cpu_clock(server):
+    """To the nanosecond: psutil counts in ticks, each longer than a page takes."""
+    clock_id = ctypes.c_int()
+    if ctypes.CDLL(None).clock_getcpuclockid(server.process.pid, ctypes.byref(clock_id)):
+        raise click.ClickException("cannot read the server's CPU clock")
+    return partial(time.clock_gettime, clock_id.value)
+
+
+async def compare(label, tasks, clocks, runs=15):
+    times = [], []
     for _ in range(runs):
-        for index, task in enumerate(tasks):
-            started = time.perf_counter()
+        for task, clock, spent in zip(tasks, clocks, times, strict=True):
+            started = clock()
             await task()
-            best[index] = min(best[index], time.perf_counter() - started)
-    small, large = best
+            spent.append(clock() - started)
+    small, large = map(statistics.median, times)
     return verdict(f"{label:<38}{small * 1000:7.1f} {large * 1000:7.1f} ms", large / small, MOST)
 
 
@@ -111,9 +122,10 @@ async def measure(folder, sizes, stack):
     for server, (tables, players) in zip(servers, sizes, strict=True):
         await populate(server.database, tables, players)
         stack.callback(lambda server=server: server.process and server.kill())
-    passed = [await compare("start-up", [partial(restart, it) for it in servers], runs=3)]
+    restarts = [partial(restart, server) for server in servers]
+    passed = [await compare("start-up", restarts, [time.perf_counter] * 2, runs=3)]
 
-    veterans = []
+    veterans, cpu = [], [cpu_clock(server) for server in servers]
     for server, (_, players) in zip(servers, sizes, strict=True):
         transport = GrpcTransport(server.grpc)
         stack.push_async_callback(transport.close)
@@ -123,9 +135,9 @@ async def measure(folder, sizes, stack):
         listings = [partial(getattr(veteran, method), **ask) for veteran in veterans]
         first = [partial(page, listing, "") for listing in listings]
         deep = [partial(page, listing, await deep_token(listing)) for listing in listings]
-        passed.append(await compare(f"{name}: first", first, runs=25))
-        passed.append(await compare(f"{name}: deep", deep, runs=25))
-    passed.append(await compare("WatchMyTables", [partial(my_tables, it) for it in veterans], 25))
+        passed.append(await compare(f"{name}: first", first, cpu))
+        passed.append(await compare(f"{name}: deep", deep, cpu))
+    passed.append(await compare("WatchMyTables", [partial(my_tables, it) for it in veterans], cpu))
 
     small, large = (psutil.Process(it.process.pid).memory_info().rss / 2**20 for it in servers)
     passed.append(verdict(f"{'memory':<38}{small:7.1f} {large:7.1f} MiB", large / small, MOST))

@@ -14,6 +14,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from structlog.testing import capture_logs
+
 from grandprix import v1 as pb
 from grandprix_server.clock import Clock
 from grandprix_server.ids import hash_token
@@ -65,7 +67,8 @@ async def populate(path, tables, players):
     """
     with TemporaryDirectory() as folder:
         played = Path(folder) / "played.db"
-        originals = await _play(played)
+        with capture_logs():
+            originals = await _play(played)
         with closing(sqlite3.connect(played)) as source, closing(sqlite3.connect(path)) as target:
             source.backup(target)
             target.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
