@@ -30,9 +30,10 @@ async def copy_store(source: Database, target: Database) -> Counter[str]:
             await sql.run("SET LOCAL idle_in_transaction_session_timeout = 0")
         copied: Counter[str] = Counter()
         async with aclosing(source.snapshot()) as batches:
-            table, rows = await anext(batches, None) or ("", [])
-            if table != "grandprix":
+            first = await anext(batches, None)
+            if not first or first[0] != "grandprix":
                 raise OperatorError(f"the database {source.name} is not one of Grand Prix")
+            table, rows = first
             ours = await _create_tables(sql, rows[0][0], source.name)
             await _insert(sql, table, rows)
             async for table, rows in batches:
