@@ -31,7 +31,7 @@ def test_an_invite_link_a_race_and_a_rematch_that_a_spectator_follows(site, new_
     ada.goto(site.url)
     ada.get_by_label("Private").check()
     button(ada, "Create a table").click()
-    link = ada.get_by_label("Invite link").input_value()
+    link = ada.locator(".waiting").get_by_label("Invite link").input_value()
     fan.goto(link)
     bruno.goto(link)
     button(bruno, "Take a seat").click()
