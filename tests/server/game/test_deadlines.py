@@ -6,7 +6,7 @@ import pytest
 
 from grandprix import v1 as pb
 from tests.support.game import Game, deck_dealing, kinds, seconds, stack
-from tests.support.probes import metric, until, until_out_of_memory
+from tests.support.probes import commits_held, metric, until, until_out_of_memory
 from tests.support.user import refused
 
 both_stores = pytest.mark.parametrize("store", ["sqlite", "postgres"])
@@ -182,3 +182,17 @@ async def test_a_watched_table_stays_in_memory(node):
         seq = await watched.step()
         while (await anext(stream)).update.seq < seq:
             pass
+
+
+async def test_an_open_stream_is_shown_a_deadline_that_an_outage_moved(node, database, monkeypatch):
+    monkeypatch.setattr("grandprix_server.storage.sqlite._BUSY_SECONDS", 0.05)
+    game = await Game.start(node, move_timer={"seconds": 300})
+    async with aclosing(node.spectator.StreamEvents(table_id=game.id)) as stream:
+        before = (await anext(stream)).update.view
+        async with commits_held(database):
+            node.clock.skip(3600)
+            await until(lambda: not node.server.ready)
+        while not (update := (await anext(stream)).update).HasField("view"):
+            pass
+    assert not update.events and update.view.decision.number == before.decision.number
+    assert seconds(update.view.decision.deadline) > seconds(before.decision.deadline) + 3300

@@ -109,9 +109,11 @@ async def test_a_crowd_of_bot_tables_does_not_starve_a_players(start_node):
     node, crowd, rounds = await start_node(no_limits=True), 200, 8
     ann = await node.register()
     options = {"seats": 4, "distance_km": 1000}
-    paused = {"options": options | {"bot_delay": {"nanos": 1000}}}
     await asyncio.gather(
-        *(ann.CreateTable(**paused, bots=[BEGINNER] * 4, organize=True) for _ in range(crowd))
+        *(
+            ann.CreateTable(options=options, bots=[BEGINNER] * 4, organize=True)
+            for _ in range(crowd)
+        )
     )
     created = await ann.CreateTable(options=options, bots=[BEGINNER] * 3)
     view, moves = created.view, metric("moves_total")
