@@ -45,6 +45,11 @@ class Crashes(Bot):
     def choose(self, view):
         os._exit(3)
 
+class Debugged(Bot):
+    def choose(self, view):
+        breakpoint()
+        return view.legal_moves[0]
+
 class Stuck(Bot):
     def choose(self, view):
         pathlib.Path("stuck").touch()
@@ -173,9 +178,21 @@ def test_a_worker_that_dies_is_one_line(run):
 
 
 def test_a_terminal_shows_progress():
-    shown = pexpect.run(f"{BIN}/grandprix arena random random --races 8", env={"TERM": "xterm"})
+    command = f"{BIN}/grandprix arena random random --races 8"
+    shown = pexpect.run(command, env={"TERM": "xterm"}, timeout=120)
     assert b"Racing" in shown
     assert b"8/8" in shown
+
+
+def test_a_breakpoint_opens_the_debugger_and_quitting_it_ends_the_match():
+    command = f"{BIN}/grandprix arena bots.py:Debugged random --workers 1"
+    with pexpect.spawn(command, env={"TERM": "xterm"}, timeout=60) as terminal:
+        terminal.expect_exact("(Pdb)")
+        terminal.sendline("p view.options")
+        terminal.expect_exact("distance_km=1000")
+        terminal.expect_exact("(Pdb)")
+        terminal.sendline("quit")
+        assert terminal.expect_exact([pexpect.EOF, "(Pdb)", "Traceback"]) == 0
 
 
 def wait_until(condition):

@@ -10,6 +10,7 @@ import statistics
 import sys
 import threading
 import traceback
+from bdb import BdbQuit
 from collections.abc import Generator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stdout
@@ -156,6 +157,8 @@ def _race(match: Match, classes: Sequence[type[Bot]], number: int) -> Outcome:
             started = perf_counter()
             move = bots[seat].choose(view)
             seconds[index] += perf_counter() - started
+        except BdbQuit:  # quitting the debugger ends the match
+            raise KeyboardInterrupt from None
         except (Exception, SystemExit) as error:
             own_frames = error.__traceback__ and error.__traceback__.tb_next
             cause = "".join(traceback.format_exception(type(error), error, own_frames)).rstrip()

@@ -53,7 +53,7 @@ MAX_SEED = 100
 @click.option(
     "--workers",
     type=click.IntRange(1, MAX_WORKERS),
-    help="Processes. Default: one for each core. With 1, breakpoint() works in a bot.",
+    help="Processes. Default: one for each core. 1 is for breakpoint(), and hides the bar.",
 )
 @click.option(
     "--save",
@@ -99,7 +99,7 @@ def arena(
                 load_bot(spec)
         if save:
             replays.mkdir(parents=True, exist_ok=True)
-        report = _report(match, min(workers or _cores(), match.races))
+        report = _report(match, min(workers or _cores(), match.races), bar=workers != 1)
     except BotLoadError as error:
         raise click.ClickException(str(error)) from None
     except BrokenExecutor:
@@ -144,7 +144,7 @@ class _Tally:
     failed_in: list[int] = field(default_factory=list)
 
 
-def _report(match: Match, workers: int) -> dict[str, Any]:
+def _report(match: Match, workers: int, *, bar: bool) -> dict[str, Any]:
     """Runs the races, showing progress and failures as they come."""
     tallies = [_Tally() for _ in match.bots]
     winners, replays = [], []
@@ -154,7 +154,7 @@ def _report(match: Match, workers: int) -> dict[str, Any]:
         MofNCompleteColumn(),
         console=console,
         transient=True,
-        disable=not console.is_terminal,
+        disable=not (bar and console.is_terminal),
     )
     with progress, closing(run(match, workers)) as outcomes:
         for outcome in progress.track(outcomes, match.races, description="Racing"):
