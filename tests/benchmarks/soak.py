@@ -3,12 +3,13 @@
     python -m tests.benchmarks.soak [--races 20000]
 
 What could leak is held per table, player, stream or connection, not per move. So one race in
-five is played to its end, and the others are resigned early. Exits with 1 unless memory is flat
+ten is played to its end, and the others are resigned early. Exits with 1 unless memory is flat
 and every gauge is back at zero.
 """
 
 import argparse
 import asyncio
+import gc
 import random
 import sys
 import tempfile
@@ -25,8 +26,9 @@ from tests.support.process import ServerProcess
 from tests.support.transports import GrpcTransport, WebTransport
 from tests.support.user import User, seat
 
-PAIRS, TABLES_PER_PAIR, RESIGN_AT = 4, 25, 8
+PAIRS, TABLES_PER_PAIR, RESIGN_AT = 4, 25, 3
 SAMPLES, WARM_SAMPLES, MOST_GROWTH = 10, 4, 1.10
+SPARE_FILES = 5
 GAUGES = ("streams", "streams_stalled", "watches", "tables", "tables_loaded")
 # Out of reach, but not lifted: the limits' own books could leak too.
 LIMITS = ("calls-per-player", "calls-per-address", "registrations-per-address")
@@ -44,6 +46,7 @@ class Soak:
 
     async def pairs_in_turn(self):
         while count := min(TABLES_PER_PAIR, self.races - self.begun):
+            whole = self.begun // TABLES_PER_PAIR % 10 == 0
             self.begun += count
             transport = self.connect()
             players = [await User.register(transport) for _ in range(2)]
@@ -54,18 +57,20 @@ class Soak:
                 )
             )
             await asyncio.gather(
-                *(self.play(player, tables) for player in players), self.look_in(players[0], tables)
+                *(self.play(player, tables, whole) for player in players),
+                self.look_in(players[0], tables),
             )
             await transport.close()
             self.finished += count
+            gc.collect()  # grpcio keeps a closed channel's socket until its calls are freed
 
-    async def play(self, player, tables):
-        cursors, whole = dict.fromkeys(tables, 0), set(tables[::5])
+    async def play(self, player, tables, whole):
+        cursors = dict.fromkeys(tables, 0)
         while cursors:
             transport, outbox = self.connect(), asyncio.Queue()
             watches = [{"table_id": table, "after_seq": seq} for table, seq in cursors.items()]
             outbox.put_nowait(pb.PlayRequest(watches=watches))
-            cut_after = self.random.randint(2, 30)
+            cut_after = self.random.randint(2, 40 if whole else 15)
             async with aclosing(player.via(transport).Play(drained(outbox))) as responses:
                 async for response in responses:
                     assert not response.failures, response.failures
@@ -86,7 +91,7 @@ class Soak:
                 del cursors[table_id]
             elif view.phase == pb.PHASE_FINISHED and view.my_seat == 0:
                 calls.append(player.AnswerRematch(table_id=table_id, accept=False))
-            elif decision.legal_moves and decision.number >= RESIGN_AT and table_id not in whole:
+            elif decision.legal_moves and decision.number >= RESIGN_AT and not whole:
                 calls.append(player.Resign(table_id=table_id))
             elif decision.legal_moves:
                 move = decision.legal_moves[0]
@@ -123,6 +128,8 @@ async def scrape(server):
 
 async def run(server, races):
     soak, memory, started = Soak(server, races), [], time.monotonic()
+    files = (await scrape(server))["process_open_fds"]
+    gc.freeze()
     print("  races  connections      moves   MiB  files  seconds")
     async with asyncio.TaskGroup() as tasks:
         for _ in range(PAIRS):
@@ -140,7 +147,10 @@ async def run(server, races):
             )
 
     give_up = time.monotonic() + 20
-    while any(now[name] for name in GAUGES) and time.monotonic() < give_up:
+    while time.monotonic() < give_up:
+        if not any(now[name] for name in GAUGES) and now["process_open_fds"] <= files + SPARE_FILES:
+            break
+        gc.collect()
         await asyncio.sleep(0.5)
         now = await scrape(server)
     growth = memory[-1] / memory[WARM_SAMPLES - 1]
@@ -150,6 +160,7 @@ async def run(server, races):
     faults = {
         "memory grew": growth > MOST_GROWTH,
         "a gauge is not back at zero": any(now[name] for name in GAUGES),
+        "connections were left open": now["process_open_fds"] > files + SPARE_FILES,
         "the server counted another number of races": now["races_finished_total"] != races,
         "the server logged an error": any(it["level"] == "error" for it in server.logs()),
     }
