@@ -9,6 +9,7 @@ import functools
 import json
 import re
 import sqlite3
+import threading
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -129,15 +130,17 @@ class SqliteDatabase:
 
     def _check(self, connection: sqlite3.Connection) -> None:
         """Look for damage, for a moment only: start-up mustn't grow with the file."""
-        enough = time.monotonic() + _CHECK_SECONDS
-        connection.set_progress_handler(lambda: time.monotonic() > enough, 1000)
+        enough = threading.Timer(_CHECK_SECONDS, connection.interrupt)
+        enough.start()
         try:
             if (verdict := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
                 raise self._corrupt(verdict.splitlines()[-1])
         except sqlite3.Error as error:
             if _code(error) != sqlite3.SQLITE_INTERRUPT:
                 raise
-        connection.set_progress_handler(None, 0)
+        finally:
+            enough.cancel()
+            enough.join()  # so that it can't interrupt a later statement
 
     def _corrupt(self, detail: str) -> OperatorError:
         return OperatorError(f"the database {self.name} is corrupt ({detail}): restore a backup")
