@@ -184,3 +184,19 @@ async def test_a_table_out_of_seat_changes_makes_way_for_a_new_one(site):
     assert await closed(ann, table_id) == pb.CLOSE_REASON_CANCELLED
     assert seated(view) == [ann.id, bob.id, ""]
     assert (await match(cy, seats=3)).phase == pb.PHASE_RACING
+
+
+@pytest.mark.parametrize("transport", ["grpc", "web"])
+async def test_a_closed_tab_goes_offline_and_loses_its_seat(site, clock):
+    [ann] = await site.players(1)
+    table_id = (await match(ann)).table_id
+    for stream in (ann.WatchMyTables(), ann.StreamEvents(table_id=table_id)):
+        async with aclosing(stream):
+            await anext(stream)
+
+    async def gone():
+        clock.skip(5)
+        return (await ann.view(table_id)).closed and not (await ann.GetPlayer()).player.online
+
+    await eventually(gone)
+    assert kinds(await ann.events(table_id))[-2:] == ["seat_left", "table_closed"]
