@@ -10,7 +10,7 @@ from grandprix_engine.bots.network import SCALE
 
 HERE = Path(__file__).parent
 WEIGHTS = HERE.parents[1] / "server/grandprix_engine/bots/weights"
-RACES = {2: 6_000_000, 3: 2_000_000, 4: 3_000_000}
+RACES = {2: 700_000, 3: 600_000, 4: 1_500_000}
 SEED = 1
 
 
