@@ -8,10 +8,10 @@ import structlog
 from structlog.typing import ExcInfo, Processor
 
 
-def _without_values(failure: ExcInfo) -> str:
+def _without_values(exc_info: ExcInfo) -> str:
     """An exception's kind and place, causes first. Its words may quote a hand or a stored row."""
     chain: list[BaseException] = []
-    error: BaseException | None = failure[1]
+    error: BaseException | None = exc_info[1]
     while error is not None and error not in chain:
         chain.append(error)
         error = error.__cause__ or (None if error.__suppress_context__ else error.__context__)

@@ -1,5 +1,6 @@
 import asyncio
 import sqlite3
+import subprocess
 from contextlib import closing
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from grandprix import v1 as pb
 from grandprix_server.storage import schema
 from tests.server.operations.helpers import AGAINST_A_BOT, on_both_stores, resigned_race, sql
 from tests.support.node import Node
+from tests.support.process import BIN, clean_environment
 from tests.support.user import seat
 
 
@@ -163,3 +165,14 @@ async def test_a_newer_release_backs_up_without_upgrading_and_upgrades_what_it_r
     assert "older format 1" in (await command("check", "--database", database)).error
     await operate("restore", "second.db")
     await operate("check")
+
+
+async def test_running_out_of_room_is_one_line_and_changes_nothing(backup, database, tmp_path):
+    before = files(tmp_path)
+    with_48_kib = ["/bin/sh", "-c", 'ulimit -f 96; exec "$@"', "sh", BIN / "grandprix-server"]
+    for arguments in (["backup", tmp_path / "second.db"], ["restore", backup]):
+        command = [*with_48_kib, *arguments, "--database", database]
+        done = subprocess.run(command, capture_output=True, text=True, env=clean_environment())
+        [line] = done.stderr.splitlines()
+        assert done.returncode == 1 and line.startswith("grandprix-server: cannot ")
+    assert files(tmp_path) == before
