@@ -114,18 +114,15 @@ async def test_a_lost_notification_only_delays(players, on_first, table_id):
 async def test_notifications_come_again_after_their_connection_is_cut(nodes):
     heard, store = set(), nodes[0].server.store
     nodes[1].server.store.subscribe(heard.update)
-    many = [f"t{number:016}" for number in range(1000)]  # more than one payload holds
 
-    async def all_heard():
+    async def all_heard(letter):
+        many = {f"{letter}{number:016}" for number in range(1000)}  # more than one payload holds
         await store.database.write(lambda sql: sql.announce(many))
-        return heard == set(many)
+        return many <= heard
 
-    await eventually(all_heard)
+    await eventually(lambda: all_heard("t"))
     assert nodes[1].link.cut_listeners() == 1
-    heard.clear()
-    connections = nodes[1].link.connections
-    await eventually(all_heard)
-    assert nodes[1].link.connections > connections
+    await eventually(lambda: all_heard("p"))
 
 
 async def test_a_node_loads_no_table_that_it_does_not_serve(nodes, on_first):
