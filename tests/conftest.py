@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.clock import SkippingClock
 from tests.support.node import Node
-from tests.support.postgres import Postgres, programs
+from tests.support.postgres import Postgres, memory_folder, programs
 from tests.support.process import ServerProcess
 
 
@@ -39,7 +39,7 @@ def postgres():
     """Shared between tests: one that crashes it makes its own."""
     if not programs():
         pytest.skip("PostgreSQL's server isn't installed (on Debian: apt install postgresql)")
-    with Postgres() as server:
+    with Postgres(memory_folder()) as server:
         yield server
 
 

@@ -20,13 +20,19 @@ def programs():
     return Path(initdb).resolve().parent if initdb else None
 
 
+def memory_folder():
+    """If one has room for every test's database. A disk can take minutes to delete them all."""
+    folder = Path("/dev/shm")
+    return folder if folder.is_dir() and shutil.disk_usage(folder).free > 8 << 30 else None
+
+
 class Postgres:
-    def __init__(self):
+    def __init__(self, parent=None):
         # It refuses to run as root, and pytest's folders are closed to other users.
         self._user = "nobody" if os.geteuid() == 0 else None
         # Not Popen's `user`, which forks: with gRPC's threads running, the child may crash.
         self._as_user = ["setpriv", "--reuid", self._user] if self._user else []
-        self._folder = Path(tempfile.mkdtemp(prefix="grandprix-postgres-"))
+        self._folder = Path(tempfile.mkdtemp(prefix="grandprix-postgres-", dir=parent))
         self._names = itertools.count()
         if self._user:
             shutil.chown(self._folder, self._user)
