@@ -122,7 +122,7 @@ def test_the_other_fixed_limits():
         "A matchmaking seat goes unwatched": matchmaking.LAPSE_SECONDS,
         "Seats taken and left at one table": seating.SEAT_CHANGES,
         "Unanswered moves on Play": play._UNANSWERED,
-        "Tables, and invitations, in WatchMyTables": my_tables._MOST_TABLES,
+        "Tables and invitations in WatchMyTables": my_tables._MOST_TABLES,
     }.items():
         assert limit(what) == [actual]
     assert limit("request_id")[1] <= request_ids.KEPT_SECONDS
