@@ -1,0 +1,75 @@
+"""docs/bots.md, followed as its reader would."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.docs import code_blocks
+from tests.support.process import BIN, clean_environment
+
+PAGE = "docs/bots.md"
+ADDRESS = "127.0.0.1:50051"
+MY_BOT, LEADERBOARD, LEARNED = code_blocks(PAGE, "python")
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts the page's one shell example that holds those words."""
+    (tmp_path / "my_bot.py").write_text(MY_BOT)
+    (tmp_path / "learned.py").write_text(LEARNED)
+    env = clean_environment(GRANDPRIX_CONFIG_DIR=str(tmp_path / "config"))
+    env["PATH"] = f"{BIN}:{env['PATH']}"
+    processes = []
+
+    def start(words, address=ADDRESS):
+        [script] = [block for block in code_blocks(PAGE, "sh") if words in block]
+        assert (ADDRESS in script) == (address != ADDRESS)  # only ever the test's own server
+        *first, last = script.replace(ADDRESS, address).splitlines()
+        command = ["sh", "-ec", "\n".join([*first, f"exec {last}"])]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        processes.append(subprocess.Popen(command, cwd=tmp_path, env=env, **pipes))
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.wait()
+
+
+def output(process):
+    text = process.communicate(timeout=120)[0]
+    assert process.returncode == 0, text
+    return text
+
+
+def python(code):
+    return subprocess.check_output([sys.executable, "-c", code], text=True, timeout=120)
+
+
+def test_the_arena_prints_what_the_page_shows(start):
+    def untimed(table):
+        return [re.sub(r"\d+\.\d{3}$", "", line).split() for line in table.splitlines()]
+
+    [shown] = code_blocks(PAGE, "text")
+    assert untimed(output(start("--seed monaco"))) == untimed(shown)
+
+
+def test_a_saved_race_verifies(start):
+    assert "Sound" in output(start("grandprix verify"))
+
+
+def test_the_bot_reaches_the_leaderboard(start, server_process):
+    address = server_process.grpc
+    assert ADDRESS in LEADERBOARD
+    for bot in [start(words, address) for words in ("bot my_bot.py", "bot expert")]:
+        output(bot)
+    board = python(LEADERBOARD.replace(ADDRESS, address))
+    assert sorted(re.findall(r"(\w+): -?\d+ after 3 races", board)) == ["MyBot", "Rival"]
+
+
+def test_a_policy_races_in_the_environment_and_in_the_arena(start):
+    rewards = dict(map(str.split, python(LEARNED).splitlines()))
+    assert float(rewards["seat_0"]) == -float(rewards["seat_1"]) != 0
+    assert re.search(r"learned.py:Learned +\d+\.\d%", output(start("learned.py")))
