@@ -21,6 +21,20 @@ def spawn(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
     return task
 
 
+async def uninterrupted(work: Coroutine[Any, Any, T]) -> T:
+    """The work goes on to its end even if the caller is cancelled."""
+    done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+
+    async def run() -> None:
+        try:
+            settle(done, await work)
+        except Exception as error:
+            settle(done, error)
+
+    spawn(run())
+    return await done
+
+
 def settle(future: asyncio.Future[T], outcome: T | Exception) -> None:
     """Resolve a future, unless whoever waited for it has gone away."""
     if future.cancelled():

@@ -5,9 +5,9 @@ changed is serialised once and joined to the rest, at a fraction of the cost of 
 """
 
 from collections.abc import Callable
-from functools import lru_cache
 
 _VARINT, _LENGTH_PREFIXED = 0, 2
+_SMALL = 2048
 
 
 def _varint(value: int) -> bytes:
@@ -18,13 +18,25 @@ def _varint(value: int) -> bytes:
     return bytes((*groups, value))
 
 
-def number_field(field: int, wire_type: int = _VARINT) -> Callable[[int], bytes]:
+class _Tagged(dict[int, bytes]):
+    """A field's tag and then a number. The small ones are kept, and cost a mere look-up."""
+
+    def __init__(self, field: int, wire_type: int) -> None:
+        self._tag = _varint(field << 3 | wire_type)
+
+    def __missing__(self, number: int) -> bytes:
+        encoded = self._tag + _varint(number)
+        if number < _SMALL:
+            self[number] = encoded
+        return encoded
+
+
+def number_field(field: int) -> Callable[[int], bytes]:
     """The writer of an unsigned integer field."""
-    tag = _varint(field << 3 | wire_type)
-    return lru_cache(2048)(lambda value: tag + _varint(value))
+    return _Tagged(field, _VARINT).__getitem__
 
 
 def bytes_field(field: int) -> Callable[[bytes], bytes]:
     """The writer of a serialised message, or of repeated enum values under 128, a byte each."""
-    header = number_field(field, _LENGTH_PREFIXED)
-    return lambda payload: header(len(payload)) + payload
+    headers = _Tagged(field, _LENGTH_PREFIXED)
+    return lambda payload: headers[len(payload)] + payload

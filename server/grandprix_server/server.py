@@ -56,7 +56,6 @@ class Server:
         self._sessions = Sessions(store.players, self._streams)
         self._matchmaker = Matchmaker(store, self.tables)
         self._chores: list[asyncio.Task[None]] = []
-        self._shown_ready: bool | None = None
 
     @classmethod
     async def start(cls, settings: Settings, clock: Clock) -> "Server":
@@ -78,11 +77,10 @@ class Server:
     async def _start(self) -> None:
         self._bind()
         await self.store.pulse.beat()
-        await self._show_readiness()
+        metrics.READY.set_function(lambda: self.ready)
         for port in self.ports.values():
             await port.start()
         chores: list[tuple[float, Callable[[], Awaitable[None]]]] = [
-            (0.1, self._show_readiness),
             (0.5, self._streams.wake_the_quiet),
             (1, self._beat),
             (1, self._poll_tables),
@@ -121,7 +119,7 @@ class Server:
         for method in methods:  # an alert can't see the rise of a counter that wasn't there
             metrics.CALLS.labels(method.name, "INTERNAL")
         gate, tls = Gate(settings, self._sessions, limits, streams), load_tls(settings)
-        self.ports["grpc"] = self._grpc = GrpcPort(gate, methods, settings, tls)
+        self.ports["grpc"] = GrpcPort(gate, methods, settings, tls, lambda: self.ready)
         if settings.web:
             app = web_app(gate, methods, settings)
             self.ports["web"] = HttpPort(app, settings.web, "--web", tls)
@@ -136,8 +134,6 @@ class Server:
         self.tables.timekeeper.stop()
         for chore in self._chores:
             chore.cancel()
-        if self.ports:
-            await self._show_readiness()
         await asyncio.gather(*(port.stop(_GRACE_SECONDS) for port in self.ports.values()))
         with suppress(TimeoutError):  # a store that hangs has acknowledged nothing
             await asyncio.wait_for(self.store.close(), 1)
@@ -151,12 +147,6 @@ class Server:
             except Exception:
                 log.exception("a chore failed", chore=chore.__name__)
             await self._clock.sleep(seconds)
-
-    async def _show_readiness(self) -> None:
-        if self.ready != self._shown_ready:
-            self._shown_ready = self.ready
-            metrics.READY.set(self.ready)
-            await self._grpc.show_ready(self.ready)
 
     async def _beat(self) -> None:
         """A disk that hangs gives no error."""

@@ -47,9 +47,14 @@ class Finder:
         self._clock = clock
 
     async def for_command(self, call: Call, table_id: str) -> LiveTable:
-        """The command itself refuses an outsider."""
+        """Perhaps behind the store, which the command finds out."""
         call.table_id = table_id if ids.is_id(forms.table_id(table_id)) else None
-        return await self._tables.get(table_id)
+        live, player_id = await self._tables.get(table_id), call.viewer_id
+        if not live.table.lobby.knows(player_id):
+            await live.catch_up()
+            if not live.table.lobby.knows(player_id):  # not even a place in its queue
+                raise TableNotFound
+        return live
 
     async def for_viewer(self, call: Call, table_id: str, invite_code: str) -> LiveTable:
         """Up to date, and only if the caller may see it."""

@@ -23,6 +23,7 @@ from grandprix_server.api.sessions import Sessions, invalid_token
 from grandprix_server.api.streams import Streams
 from grandprix_server.errors import CallError, InvalidField, LimitExceeded, ShuttingDown
 from grandprix_server.settings import Settings
+from grandprix_server.tables.lobby import Occupant
 
 log = structlog.get_logger()
 
@@ -134,23 +135,20 @@ class Gate:
     async def _admit(self, call: Call, envelope: Envelope) -> None:
         if self._streams.closing:
             raise ShuttingDown
-        if envelope.authorization is None:
-            self._limits.address_calls.take(call.address)
-            return
-        scheme, _, token = envelope.authorization.strip().partition(" ")
-        call.token_hash = ids.hash_token(token.strip()) if scheme.lower() == "bearer" else b""
-        call.caller = self._sessions.known.get(call.token_hash)
-        if call.caller is None:
-            self._limits.address_calls.take(call.address)
-            if not call.token_hash:
-                raise invalid_token()
-            call.caller = await self._sessions.look_up(call.token_hash)
-            self._limits.address_calls.give_back(call.address)
-        # The player's own limit comes first, and moves skip the address's, so that a noisy
-        # neighbour can't stop a race.
-        self._limits.player_calls.take(call.caller.player_id)
-        if call.method != "SubmitMove":
-            self._limits.address_calls.take(call.address)
+        if envelope.authorization is not None:
+            scheme, _, token = envelope.authorization.strip().partition(" ")
+            call.token_hash = ids.hash_token(token.strip()) if scheme.lower() == "bearer" else b""
+            call.caller = self._sessions.known.get(call.token_hash) or await self._look_up(call)
+        self._limits.pay_for_call(call.viewer_id, call.address, call.method == "SubmitMove")
+
+    async def _look_up(self, call: Call) -> Occupant:
+        """A wrong token counts against the address."""
+        self._limits.address_calls.take(call.address)
+        if not call.token_hash:
+            raise invalid_token()
+        player = await self._sessions.look_up(call.token_hash)
+        self._limits.address_calls.give_back(call.address)
+        return player
 
     def _parse(self, method: Method, envelope: Envelope, data: bytes) -> Message:
         if len(data) > (most := self._settings.max_request_bytes):

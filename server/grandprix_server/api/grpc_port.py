@@ -1,15 +1,17 @@
 """The gRPC port: a thin adapter over the gate, with health and reflection."""
 
-from collections.abc import AsyncIterator, Sequence
-from contextlib import aclosing
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import aclosing, suppress
 from typing import NoReturn
 from urllib.parse import unquote
 
 import grpc
 from google.rpc.status_pb2 import Status
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_health.v1 import health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
+from grandprix_server.api import health
 from grandprix_server.api.gate import Envelope, Gate, Method
 from grandprix_server.errors import CallError, InvalidField
 from grandprix_server.listening import Tls, cannot_listen, listen
@@ -17,6 +19,7 @@ from grandprix_server.settings import Address, Settings
 
 Context = grpc.aio.ServicerContext[bytes, bytes]
 
+_REQUEST_SECONDS = 75
 _OPTIONS = {
     # Or a second server would bind the same port silently, and take half of the connections.
     "grpc.so_reuseport": 0,
@@ -41,22 +44,27 @@ _OPTIONS = {
 
 class GrpcPort:
     def __init__(
-        self, gate: Gate, methods: Sequence[Method], settings: Settings, tls: Tls | None
+        self,
+        gate: Gate,
+        methods: Sequence[Method],
+        settings: Settings,
+        tls: Tls | None,
+        is_ready: Callable[[], bool],
     ) -> None:
         self._gate = gate
         options = _OPTIONS | {"grpc.max_receive_message_length": settings.transport_bytes}
         self._server = grpc.aio.server(options=list(options.items()))
-        self._health = health.aio.HealthServicer()
 
         services: dict[str, dict[str, grpc.RpcMethodHandler[bytes, bytes]]] = {}
         for method in methods:
             service = services.setdefault(method.descriptor.containing_service.full_name, {})
             service[method.name] = self._handler(method)
-        self._services = list(services)
         self._server.add_generic_rpc_handlers(
             [grpc.method_handlers_generic_handler(*service) for service in services.items()]
         )
-        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
+        health_pb2_grpc.add_HealthServicer_to_server(
+            health.Health(services, is_ready), self._server
+        )
         names = [*services, health.SERVICE_NAME, reflection.SERVICE_NAME]
         reflection.enable_server_reflection(names, self._server)
         self.address = self._bind(settings.grpc, tls)
@@ -78,11 +86,6 @@ class GrpcPort:
 
     async def stop(self, grace: float) -> None:
         await self._server.stop(grace)
-
-    async def show_ready(self, ready: bool) -> None:
-        statuses = health_pb2.HealthCheckResponse
-        for service in ("", *self._services):
-            await self._health.set(service, statuses.SERVING if ready else statuses.NOT_SERVING)
 
     def _handler(self, method: Method) -> "grpc.RpcMethodHandler[bytes, bytes]":
         """Without serialisers: the gate decodes, so that bad bytes get a proper error.
@@ -112,9 +115,11 @@ class GrpcPort:
 
 
 async def _request(context: Context) -> bytes:
-    if not isinstance(data := await context.read(), bytes):
-        raise InvalidField("the request", "is missing")
-    return data
+    with suppress(TimeoutError):  # no limit counts a call until its request has come
+        async with asyncio.timeout(_REQUEST_SECONDS):
+            if isinstance(data := await context.read(), bytes):
+                return data
+    raise InvalidField("the request", "is missing")
 
 
 def _envelope(context: Context) -> Envelope:

@@ -111,6 +111,13 @@ class Limits:
         self.loop_lag = 0.0
         """Recent lag of the event loop, in seconds, smoothed."""
 
+    def pay_for_call(self, player_id: str | None, address: str, is_move: bool) -> None:
+        """A player's limit comes first, and moves skip the address's: no neighbour stops a race."""
+        if player_id:
+            self.player_calls.take(player_id)
+        if not (player_id and is_move):
+            self.address_calls.take(address)
+
     def hold_stream(self, player_id: str | None, address: str) -> Holding:
         own = [(self._player_streams, player_id)] if player_id else []
         return Holding(*own, (self._address_streams, address), (self._streams, ""))

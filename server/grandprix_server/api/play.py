@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import suppress
 from functools import partial
 
 from grandprix import v1 as pb
@@ -14,6 +15,7 @@ from grandprix_server.api.limits import Limits
 from grandprix_server.api.streams import Stream, Streams
 from grandprix_server.clock import duration_of
 from grandprix_server.encoding import bytes_field
+from grandprix_server.errors import LimitExceeded
 from grandprix_server.tables.change import Change
 from grandprix_server.tables.feed import Feed
 
@@ -39,6 +41,7 @@ class PlaySession:
         self._ready = 0  # answers waiting to be sent
         self._deciding = 0  # moves waiting for an answer
         self._room = asyncio.Event()
+        self._pause = 0.0
 
     async def serve(
         self, streams: Streams, requests: AsyncIterator[pb.PlayRequest]
@@ -79,27 +82,41 @@ class PlaySession:
 
     async def _read(self, requests: AsyncIterator[pb.PlayRequest]) -> None:
         async for request in requests:
+            if not (request.unwatches or request.watches or request.moves):
+                await self._waste()
             for table_id in request.unwatches:
+                if table_id not in self._watches:
+                    await self._waste()
                 self._unwatch(table_id)
             for watch in request.watches:
-                await self._make_room()
+                await self._wait_for_turn()
                 await self._watch(watch)
             for move in request.moves:
-                await self._make_room()
+                await self._wait_for_turn()
                 await self._move(move)
-            if not (request.watches or request.moves):
-                self._pay()  # or empty requests would be a way round the rate limit
 
-    async def _make_room(self) -> None:
+    async def _wait_for_turn(self) -> None:
+        """Past the rate limit, or with too many answers unsent, reading pauses."""
+        if self._pause:
+            pause, self._pause = self._pause, 0
+            await asyncio.sleep(pause)
         while self._deciding + self._ready >= _UNANSWERED:
             self._room.clear()
             await self._room.wait()
+        self._stream.check()  # the writer may be stuck, and not see that the token is revoked
 
-    def _pay(self) -> None:
-        if player_id := self._call.viewer_id:
-            self._limits.player_calls.take(player_id)
-        else:
-            self._limits.address_calls.take(self._call.address)
+    async def _waste(self) -> None:
+        """What does nothing costs a call too, or it would be a way round the rate limit."""
+        with suppress(LimitExceeded):
+            self._pay()
+        await self._wait_for_turn()
+
+    def _pay(self, *, for_a_move: bool = False) -> None:
+        try:
+            self._limits.pay_for_call(self._call.viewer_id, self._call.address, for_a_move)
+        except LimitExceeded as refusal:
+            self._pause = refusal.retry_after or 0
+            raise
 
     async def _watch(self, ask: pb.Watch) -> None:
         self._unwatch(ask.table_id)
@@ -127,7 +144,7 @@ class PlaySession:
         answer = partial(self._answer, table_id, ask.decision)
         self._deciding += 1
         try:
-            self._pay()
+            self._pay(for_a_move=True)
             command = moves.command_for(self._call, ask)
             live = await self._finder.for_command(self._call, table_id)
         except Exception as error:

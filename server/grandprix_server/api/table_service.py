@@ -139,5 +139,11 @@ class TableService:
     ) -> pb.AnswerRematchResponse:
         player_id = call.player.player_id
         live = await self._finder.for_command(call, ask.table_id)
-        await live.run(partial(closing.answer_rematch, player_id=player_id, accept=ask.accept))
+        await live.catch_up()
+        lobby = live.table.lobby
+        seat = lobby.seat_of(player_id)
+        on_offer = lobby.result and not lobby.closed and seat is not None
+        needs_room = ask.accept and on_offer and seat not in lobby.rematch_accepted
+        async with self._limits.room_for_table(player_id, True) if needs_room else nullcontext():
+            await live.run(partial(closing.answer_rematch, player_id=player_id, accept=ask.accept))
         return pb.AnswerRematchResponse(view=live.view(player_id))

@@ -1,11 +1,13 @@
 """Players, their tokens and their ratings."""
 
+import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple
 
 from grandprix import v1 as pb
-from grandprix_server.storage.database import Database, Row, Sql, Transaction
+from grandprix_server.concurrency import uninterrupted
+from grandprix_server.storage.database import Database, Row, Sql, T, Transaction
 from grandprix_server.storage.pulse import ALIVE_SECONDS
 from grandprix_server.storage.records import Rating
 
@@ -40,6 +42,12 @@ def _player(row: Row) -> pb.Player:
 class PlayerRecords:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._turn = asyncio.Lock()
+
+    async def _write(self, work: Callable[[Transaction], Awaitable[T]]) -> T:
+        """One at a time, so that a burst of these never queues ahead of the moves."""
+        async with self._turn:
+            return await uninterrupted(self._database.write(work))
 
     async def add(self, name: str, kind: int, rating: Rating, token_hash: bytes) -> None:
         async def insert(sql: Transaction) -> None:
@@ -52,7 +60,7 @@ class PlayerRecords:
             )
             await _insert_token(sql, token_hash, rating.player_id, in_use=True)
 
-        await self._database.write(insert)
+        await self._write(insert)
 
     async def _select(self, clauses: str, *arguments: object) -> list[pb.Player]:
         alive_since = time.time() - ALIVE_SECONDS
@@ -118,7 +126,7 @@ class PlayerRecords:
             )
             return True
 
-        return await self._database.write(issue)
+        return await self._write(issue)
 
     async def put_in_use(self, player_id: str, token_hash: bytes) -> bool:
         """Make this the player's only token. False if another got there first."""
@@ -133,17 +141,17 @@ class PlayerRecords:
                 await _revoke_all_but(sql, player_id, token_hash)
             return True
 
-        return await self._database.write(replace)
+        return await self._write(replace)
 
     async def replace_tokens(self, player_id: str, token_hash: bytes) -> None:
         async def replace(sql: Transaction) -> None:
             await _revoke_all_but(sql, player_id, token_hash)  # first: it locks the player
             await _insert_token(sql, token_hash, player_id, in_use=True)
 
-        await self._database.write(replace)
+        await self._write(replace)
 
     async def set_suspended(self, player_id: str, suspended: bool) -> None:
-        await self._database.write(
+        await self._write(
             lambda sql: sql.run(
                 "UPDATE players SET suspended = $2, revoked_at = $3 WHERE player_id = $1",
                 player_id,

@@ -8,7 +8,7 @@ from typing import Any
 
 import asyncpg
 
-from grandprix_server.concurrency import spawn
+from grandprix_server.concurrency import spawn, uninterrupted
 from grandprix_server.errors import OperatorError, StoreUnavailable
 from grandprix_server.storage.database import Row, T, Transaction
 from grandprix_server.storage.postgres_session import END_FROZEN_SESSIONS, connect
@@ -127,10 +127,14 @@ class PostgresDatabase:
             self._idle.pop().raw.terminate()
 
     async def run(self, statement: str, *arguments: Any) -> Sequence[Row]:
-        return await self._use(self._readers, lambda sql: sql.run(statement, *arguments))
+        return await self._read(lambda sql: sql.run(statement, *arguments))
 
     async def run_each(self, statement: str, arguments: Sequence[Row]) -> Sequence[Row]:
-        return await self._use(self._readers, lambda sql: sql.run_each(statement, arguments))
+        return await self._read(lambda sql: sql.run_each(statement, arguments))
+
+    async def _read(self, work: Callable[[_Connection], Awaitable[T]]) -> T:
+        """A cancelled statement would cost its connection, and clients cancel as they please."""
+        return await uninterrupted(self._use(self._readers, work))
 
     async def write(self, work: Callable[[Transaction], Awaitable[T]]) -> T:
         async def transact(connection: _Connection) -> T | Exception:
@@ -138,6 +142,7 @@ class PostgresDatabase:
                 await connection.raw.execute("BEGIN ISOLATION LEVEL READ COMMITTED")
                 try:
                     result = await work(connection)
+                    await connection.raw.execute("COMMIT")  # NOTIFY waits for a lock here
                 except (asyncpg.DeadlockDetectedError, asyncpg.LockNotAvailableError):
                     await connection.raw.execute("ROLLBACK")
                     await connection.raw.execute(END_FROZEN_SESSIONS)
@@ -147,7 +152,6 @@ class PostgresDatabase:
                     await connection.raw.execute("ROLLBACK")
                     return error
                 else:
-                    await connection.raw.execute("COMMIT")
                     return result
 
         outcome = await self._use(self._writers, transact)

@@ -31,6 +31,7 @@ _UNAVAILABLE = {
     sqlite3.SQLITE_NOMEM,
     sqlite3.SQLITE_READONLY,
 }
+_WRITES = ("INSERT", "UPDATE", "DELETE")
 _DIALECT = (
     (r"= ANY\((\$\d+)\)", r"IN (SELECT value FROM json_each(\1))"),
     (r"\$(\d+)", r"?\1"),
@@ -68,6 +69,8 @@ class _Connection:
     async def run_each(self, statement: str, arguments: Sequence[Row]) -> Sequence[Row]:
         statement, cursor = _translate(statement), self.raw.cursor()
         try:
+            if statement.startswith(_WRITES) and "RETURNING" not in statement:
+                return cursor.executemany(statement, arguments).fetchall()
             return [row for values in arguments for row in cursor.execute(statement, values)]
         except sqlite3.Error as error:
             _reraise(error)
@@ -112,7 +115,9 @@ class SqliteDatabase:
         if exclusive:
             self._keep_others_out(connect(path.with_name(path.name + "-lock"), 0))
         self._check(writer)
-        writer.execute("PRAGMA journal_mode = WAL")
+        writer.execute("SELECT json('[]')")  # optional before 3.38
+        if writer.execute("PRAGMA journal_mode = WAL").fetchone() != ("wal",):
+            raise OperatorError(f"the database {self.name} is somewhere that can't hold a WAL")
         writer.execute("PRAGMA synchronous = FULL")
         writer.execute("PRAGMA fullfsync = ON")  # on macOS, a plain fsync stops short of the disk
         writer.execute("PRAGMA busy_timeout = 0")  # _begin waits without blocking the loop

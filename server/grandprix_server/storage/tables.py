@@ -1,5 +1,6 @@
 """Reading tables and their logs, and the records kept beside them."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 
 from grandprix_server.storage.appends import insert_request
@@ -10,6 +11,7 @@ from grandprix_server.storage.records import Request, Setup
 class TableRecords:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._turn = asyncio.Lock()
 
     async def setup(self, table_id: str) -> Setup | None:
         for secret, creator_id, invitees, *rest in await self._database.run(
@@ -86,7 +88,8 @@ class TableRecords:
 
     async def keep_request(self, request: Request, table_id: str, now: float) -> None:
         """For a request that appended nothing: a repeat mustn't act on a later state."""
-        await self._database.write(lambda sql: insert_request(sql, request, table_id, now))
+        async with self._turn:  # so that a burst of these never queues ahead of the moves
+            await self._database.write(lambda sql: insert_request(sql, request, table_id, now))
 
     async def forget_requests_before(self, when: float) -> None:
         while await self._database.write(

@@ -1,7 +1,8 @@
 """One command's effect on a table, before it is committed."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from dataclasses import replace
+from functools import cache, lru_cache
 
 from grandprix import v1 as pb
 from grandprix import wire
@@ -18,6 +19,7 @@ _seq = number_field(pb.Event.SEQ_FIELD_NUMBER)
 _time = bytes_field(pb.Event.TIME_FIELD_NUMBER)
 _opened = bytes_field(pb.Event.DECISION_OPENED_FIELD_NUMBER)
 _deadline = bytes_field(pb.DecisionOpened.DEADLINE_FIELD_NUMBER)
+_RECORDED_APART = (RaceStarted, RaceFinished)
 
 
 class Change:
@@ -76,18 +78,18 @@ class Change:
         """An event of the lobby."""
         self._add(event.SerializeToString())
         set_time(event.time, self.now)
-        self.table = self.table._replace(lobby=self.table.lobby.after(event), seq=self.seq)
+        self.table = replace(self.table, lobby=self.table.lobby.after(event), seq=self.seq)
 
     def advance(self, race: Race) -> None:
         """The engine's latest step, but for the start and the finish, which `racing` records."""
-        lobby, _, _, asked_at, deadline = self.table
+        lobby, asked_at, deadline = self.table.lobby, self.table.asked_at, self.table.first_deadline
         for step in race.events:
-            if type(step) is DecisionOpened:
+            if isinstance(step, DecisionOpened):
                 timers = lobby.timers
                 timer = timers.counter if step.decision.attack else timers.move or self.idle_limit
                 asked_at, deadline = self.now, round((self.now + timer) * 1000) / 1000
                 self._add(_opened(_asked(step.decision) + _deadline(serialised_time(deadline))))
-            elif type(step) not in (RaceStarted, RaceFinished):
+            elif not isinstance(step, _RECORDED_APART):
                 self._add(_kind(step))
         self.table = Table(lobby, self.seq, race, asked_at, deadline)
 
@@ -101,7 +103,7 @@ def _kind(step: Event) -> bytes:
     return wire.event_to_wire(step).SerializeToString()
 
 
-@lru_cache(4096)
+@cache  # a race has under 150 decisions, so there are few
 def _asked(decision: Decision) -> bytes:
     return wire.event_to_wire(DecisionOpened(decision)).decision_opened.SerializeToString()
 

@@ -38,7 +38,8 @@ class Feed:
     @property
     def ended(self) -> bool:
         """The table's last event has been taken."""
-        return self.live.table.lobby.closed and self.cursor == self.live.table.seq
+        table = self.live.table
+        return table.lobby.closed_at is not None and self.cursor == table.seq
 
     def take(self) -> bytes | None:
         """The next Update, serialised: the first at once, then only when something has changed."""
@@ -51,4 +52,4 @@ class Feed:
         return update
 
     def heartbeat(self) -> bytes:
-        return self.live.heartbeat(self.cursor, self._clock.now())
+        return self.live.picture.heartbeat(self.cursor, self._clock.now())

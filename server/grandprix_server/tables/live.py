@@ -4,23 +4,17 @@ import asyncio
 from collections.abc import Callable, Iterable
 
 from grandprix import v1 as pb
-from grandprix_server.clock import serialised_time
 from grandprix_server.concurrency import Batcher, settle
-from grandprix_server.encoding import bytes_field, number_field
 from grandprix_server.errors import CallError
 from grandprix_server.storage.database import Row
 from grandprix_server.storage.records import Conflict, Request
-from grandprix_server.tables import picture
 from grandprix_server.tables.change import Change, Command
 from grandprix_server.tables.log import Log
+from grandprix_server.tables.picture import Picture
 from grandprix_server.tables.scribe import Scribe
 from grandprix_server.tables.table import Table
 
 Reply = Callable[[Change | Exception], None]
-_SHARE_SECONDS = 0.25  # how stale a shared update's server_time may be
-_seq = number_field(pb.Update.SEQ_FIELD_NUMBER)
-_server_time = bytes_field(pb.Update.SERVER_TIME_FIELD_NUMBER)
-_view = bytes_field(pb.Update.VIEW_FIELD_NUMBER)
 
 
 class LiveTable:
@@ -32,17 +26,15 @@ class LiveTable:
         self.table = table
         self.table_id = table.lobby.setup.table_id
         self.log = Log()
+        self.picture = Picture(self.table_id)
         self.watchers: dict[Callable[[], None], str | None] = {}
         """What to call when there is news, and whose watch it is."""
         self.watched_at: dict[str, float] = {}
         """When each player waiting for a match last stopped watching."""
         self.used_at = scribe.clock.now()
-        self._named = pb.Update(table_id=self.table_id).SerializeToString()
         self._scribe = scribe
         self._pulse = scribe.store.pulse
         self._on_commit = on_commit
-        self._picture = picture.Picture()
-        self._spectators_update: tuple[int, float, bytes] | None = None
         self._queue = Batcher(self._run_in_turn)
 
     @property
@@ -134,31 +126,12 @@ class LiveTable:
         self.table = table
 
     def wake_watchers(self) -> None:
-        self._spectators_update = None
         for wake in self.watchers:
             wake()
 
     def view(self, player_id: str | None) -> pb.View:
-        return pb.View.FromString(self._picture.view(self.table, self.deadline, player_id))
-
-    def heartbeat(self, seq: int, now: float) -> bytes:
-        """A serialised Update without events or view."""
-        return self._named + _seq(seq) + _server_time(serialised_time(now))
+        return pb.View.FromString(self.picture.view(self.table, self.deadline, player_id))
 
     def update(self, after_seq: int, player_id: str | None, now: float) -> bytes:
-        """A serialised Update. Spectators at the same cursor share one."""
-        table = self.table
-        seat = table.lobby.seat_of(player_id)
-        shareable = seat is None and not table.lobby.includes(player_id)
-        if shareable and self._spectators_update:
-            cursor, made_at, serialised = self._spectators_update
-            if cursor == after_seq and now - made_at < _SHARE_SECONDS:
-                return serialised
-        serialised = (
-            self.heartbeat(table.seq, now)
-            + picture.events_after(self.log, after_seq, seat)
-            + _view(self._picture.view(table, self.deadline, player_id))
-        )
-        if shareable:
-            self._spectators_update = (after_seq, now, serialised)
-        return serialised
+        """A serialised Update."""
+        return self.picture.update(self.table, self.log, after_seq, self.deadline, player_id, now)

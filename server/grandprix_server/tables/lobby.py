@@ -76,8 +76,12 @@ class Lobby:
 
     def is_visible_to(self, player_id: str | None) -> bool:
         """Without the invite code."""
-        invited = player_id in self.setup.invitees
-        return not self.options.unlisted or invited or self.includes(player_id)
+        invitees = self.setup.invitees
+        return not self.options.unlisted or self.includes(player_id) or player_id in invitees
+
+    def knows(self, player_id: str | None) -> bool:
+        """Someone who has left an unlisted table no longer sees it, but may repeat the leaving."""
+        return self.is_visible_to(player_id) or player_id in self.left
 
     def wants_rematch(self, seat: int) -> bool:
         occupant = self.occupants[seat]

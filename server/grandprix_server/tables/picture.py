@@ -17,6 +17,9 @@ from grandprix_server.tables.lobby import Lobby
 from grandprix_server.tables.log import Log
 from grandprix_server.tables.table import Table
 
+_cursor = number_field(pb.Update.SEQ_FIELD_NUMBER)
+_server_time = bytes_field(pb.Update.SERVER_TIME_FIELD_NUMBER)
+_view = bytes_field(pb.Update.VIEW_FIELD_NUMBER)
 _seq = number_field(pb.View.SEQ_FIELD_NUMBER)
 _seat = bytes_field(pb.View.SEATS_FIELD_NUMBER)
 _hand = bytes_field(pb.View.HAND_FIELD_NUMBER)
@@ -28,22 +31,66 @@ _hand_size = number_field(pb.Seat.HAND_SIZE_FIELD_NUMBER)
 _played = bytes_field(pb.Seat.PLAYED_FIELD_NUMBER)
 
 _ON_THE_START_LINE = (Seat(),) * 4
+_SPECTATOR = (None, b"")
+_SHARE_SECONDS = 0.25  # how stale a shared update's server_time may be
 
 
 class Picture:
-    """One table's views, serialised. Each part is made again only when it has changed."""
+    """One table's views and updates, serialised. A part is made again only when it changes."""
 
-    __slots__ = ("_asking", "_frame", "_insiders", "_lobby", "_occupants", "_public", "_shown")
+    __slots__ = (
+        "_asking",
+        "_frame",
+        "_insiders",
+        "_lobby",
+        "_named",
+        "_occupants",
+        "_public",
+        "_shared",
+        "_shown",
+    )
 
-    def __init__(self) -> None:
+    def __init__(self, table_id: str) -> None:
+        self._named = pb.Update(table_id=table_id).SerializeToString()
         self._lobby: Lobby | None = None
         self._shown: tuple[int, float] | None = None
+        self._shared: tuple[int, float, bytes] | None = None
+
+    def heartbeat(self, seq: int, now: float) -> bytes:
+        """An Update without events or view."""
+        return self._named + _cursor(seq) + _server_time(serialised_time(now))
+
+    def update(
+        self,
+        table: Table,
+        log: Log,
+        after_seq: int,
+        deadline: float,
+        player_id: str | None,
+        now: float,
+    ) -> bytes:
+        """Spectators at the same cursor share one."""
+        if self._shown != (table.seq, deadline):
+            self._draw_public(table, deadline)
+        insider = self._insiders.get(player_id)
+        if not insider and self._shared:
+            cursor, made_at, update = self._shared
+            if cursor == after_seq and now - made_at < _SHARE_SECONDS:
+                return update
+        seat, private = insider or _SPECTATOR
+        events, view = _events_after(log, after_seq, seat), self._view_from(table, seat, private)
+        update = self.heartbeat(table.seq, now) + events + _view(view)
+        if not insider:
+            self._shared = (after_seq, now, update)
+        return update
 
     def view(self, table: Table, deadline: float, player_id: str | None) -> bytes:
         """What that player, or a spectator, may see."""
         if self._shown != (table.seq, deadline):
             self._draw_public(table, deadline)
-        seat, private = self._insiders.get(player_id, (None, b""))
+        return self._view_from(table, *self._insiders.get(player_id, _SPECTATOR))
+
+    def _view_from(self, table: Table, seat: int | None, private: bytes) -> bytes:
         asking = self._asking
         if seat is not None and table.race:
             mine = table.race.view(seat)
@@ -69,7 +116,7 @@ class Picture:
         self._public = b"".join(parts)
         decision = table.decision
         self._asking = _asked(decision) + _deadline(serialised_time(deadline)) if decision else b""
-        self._shown = (table.seq, deadline)
+        self._shown, self._shared = (table.seq, deadline), None
 
     def _draw_lobby(self, lobby: Lobby) -> None:
         self._lobby, self._frame = lobby, _frame(lobby).SerializeToString()
@@ -86,7 +133,7 @@ class Picture:
             self._insiders[player_id] = (seat, private.SerializeToString())
 
 
-def events_after(log: Log, seq: int, seat: int | None) -> bytes:
+def _events_after(log: Log, seq: int, seat: int | None) -> bytes:
     """An Update's events. Drawn cards are the only secret that an event holds."""
     update = log.after(seq)
     for event in update.events:
@@ -139,7 +186,7 @@ def _car(car: Car, retired: RetireReason | None) -> bytes:
     return wire.seat_to_wire(Seat(car, retired=retired)).SerializeToString()
 
 
-@lru_cache(4096)
+@cache
 def _asked(decision: Decision) -> bytes:
     return wire.decision_to_wire(decision).SerializeToString()
 

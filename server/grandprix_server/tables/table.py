@@ -1,7 +1,7 @@
 """A table at one moment: an immutable value, folded from its events."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 from grandprix import v1 as pb
 from grandprix import wire
@@ -13,7 +13,10 @@ from grandprix_server.tables.lobby import Lobby, Occupant
 GRACE_SECONDS = 10
 
 
-class Table(NamedTuple):
+@dataclass(slots=True)
+class Table:
+    """Never changed once made; not frozen only because that would triple the cost of making one."""
+
     lobby: Lobby
     seq: int = 0
     race: Race | None = None
@@ -21,6 +24,12 @@ class Table(NamedTuple):
     """When the latest decision opened."""
     first_deadline: float = 0
     """Its deadline before any outage."""
+    decision: Decision | None = field(init=False)
+    """None unless racing: a cancelled race keeps its cards but asks nothing."""
+
+    def __post_init__(self) -> None:
+        racing = self.lobby.phase == pb.PHASE_RACING
+        self.decision = self.race.decision if self.race and racing else None
 
     @classmethod
     def before(cls, setup: Setup, created: pb.Event) -> "Table":
@@ -28,7 +37,8 @@ class Table(NamedTuple):
         return cls(Lobby.create(setup, created.table_created.options, seconds_of(created.time)))
 
     def after(self, events: Iterable[pb.Event]) -> "Table":
-        lobby, seq, race, asked_at, deadline = self
+        lobby, seq, race = self.lobby, self.seq, self.race
+        asked_at, deadline = self.asked_at, self.first_deadline
         race_events = []
         for event in events:
             lobby, seq = lobby.after(event), event.seq
@@ -45,11 +55,6 @@ class Table(NamedTuple):
         return Table(lobby, seq, race, asked_at, deadline)
 
     @property
-    def decision(self) -> Decision | None:
-        """None unless racing: a cancelled race keeps its cards but asks nothing."""
-        return self.race.decision if self.race and self.lobby.phase == pb.PHASE_RACING else None
-
-    @property
     def bot_to_move(self) -> Occupant | None:
         decision = self.decision
         occupant = self.lobby.occupants[decision.seat] if decision else None
@@ -57,6 +62,8 @@ class Table(NamedTuple):
 
     def deadline(self, recovered_at: float) -> float:
         """After an outage, the open decision gets 10 s or its whole timer, whichever is less."""
+        if self.asked_at >= recovered_at:
+            return self.first_deadline
         grace = min(GRACE_SECONDS, self.first_deadline - self.asked_at)
         return max(self.first_deadline, recovered_at + grace)
 
