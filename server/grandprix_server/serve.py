@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import os
 import signal
 import sys
 from contextlib import suppress
@@ -20,6 +21,7 @@ def serve(settings: Settings) -> None:
     """Until SIGTERM or Ctrl-C. Raises OperatorError if it can't start."""
     logs.configure(settings.log_level)
     _allow_many_connections()
+    hand_over_in_batches()
     try:
         from uvloop import run
     except ImportError:
@@ -43,6 +45,15 @@ async def _serve(settings: Settings) -> None:
         log.info("stopping")
         await server.stop()
         log.info("stopped")
+
+
+def hand_over_in_batches() -> None:
+    """Each message passes through three of gRPC's threads. Under Linux's batch policy a thread that
+    is woken doesn't interrupt the one that woke it, which saves most of the switches between them.
+    """
+    if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))  # new threads inherit it
 
 
 def _allow_many_connections() -> None:

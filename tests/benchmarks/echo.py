@@ -17,6 +17,7 @@ import uvloop
 
 from grandprix import v1 as pb
 from grandprix.v1 import game_service_pb2_grpc, player_service_pb2_grpc, table_service_pb2_grpc
+from grandprix_server.serve import hand_over_in_batches
 from tests.benchmarks.measure import scratch_folder
 
 MOVES = 100
@@ -126,4 +127,5 @@ async def serve(path):
 
 
 if __name__ == "__main__":
+    hand_over_in_batches()
     uvloop.run(serve(sys.argv[1]))

@@ -1,6 +1,7 @@
 """p99 from a move to the opponent's update, at 500 moves a second, beside the echo's."""
 
 import argparse
+import asyncio
 import gc
 import sys
 from functools import partial
@@ -38,6 +39,7 @@ async def ours(path):
             for _ in range(100):
                 experts = [pb.BOT_LEVEL_EXPERT] * 2
                 await organizer.create_table(organize=True, bots=experts, bot_delay=1)
+                await asyncio.sleep(0.007)  # people don't all move on the same tick
         return await p99_ms(server, path)
 
 

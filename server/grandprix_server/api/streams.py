@@ -12,7 +12,7 @@ from grandprix_server.api.limits import Limits
 from grandprix_server.clock import Clock
 from grandprix_server.errors import CallError, ShuttingDown
 
-_QUIET_SECONDS = (11, 13)  # under the promised 15 s; a range, so that they don't all coincide
+_QUIET_SECONDS = (12, 13.5)  # under the promised 15 s; a range, so that they don't all coincide
 _STALLED_SECONDS = 5
 
 

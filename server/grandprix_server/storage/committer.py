@@ -13,7 +13,7 @@ from grandprix_server.storage.records import Append, Conflict
 
 _LARGEST_BATCH = 256
 _LONGEST_GATHERING = 8  # pauses of a millisecond
-_BUSY_SHARE = 0.5
+_BUSY_SHARE = 0.65
 _Waiting = tuple[Append, asyncio.Future[None]]
 
 
