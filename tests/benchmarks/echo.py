@@ -65,7 +65,7 @@ class Echo(
     async def SubmitMove(self, request, context):
         committed = asyncio.get_running_loop().create_future()
         self.moves.put_nowait((request, committed.set_result))
-        await committed
+        await asyncio.shield(committed)
         return pb.SubmitMoveResponse()
 
     async def StreamEvents(self, request, context):

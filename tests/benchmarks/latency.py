@@ -4,6 +4,7 @@ import argparse
 import asyncio
 import gc
 import sys
+from contextlib import suppress
 from functools import partial
 
 import uvloop
@@ -14,6 +15,8 @@ from grandprix.load import Load, Plan, Tally
 from tests.benchmarks.echo import echo_server
 from tests.benchmarks.measure import fresh_server, interleaved_medians, verdict
 
+SECONDS = 10  # before races end, and the rate falls with them
+
 
 async def p99_ms(server, path):
     tally = Tally()
@@ -21,9 +24,9 @@ async def p99_ms(server, path):
         await load.deal()
         gc.collect()
         gc.disable()  # the client's pauses aren't the server's
-        await load.race()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(load.race(), SECONDS)
         gc.enable()
-    del tally.latencies[len(tally.latencies) * 3 // 4 :]  # the rate falls as races end
     return 1000 * tally.percentile(99)
 
 
@@ -45,7 +48,7 @@ async def ours(path):
 
 async def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=5)
     paths = ("play", "unary")
     measures = {f"{it.__name__} {path}": partial(it, path) for path in paths for it in (echo, ours)}
     p99 = await interleaved_medians(measures, parser.parse_args().runs)

@@ -75,6 +75,8 @@ class _Table:
             self._move()
 
     def _move(self) -> None:
+        if self.finished.is_set():
+            return
         self._mover, self._sent_at = self._seen[0][0].decision.seat, time.perf_counter()
         view, send = self._seen[self._mover]
         send(view)
@@ -118,8 +120,12 @@ class Load:
         started = time.perf_counter()
         for table in self._tables.values():
             table.go_on()
-        for table in self._tables.values():
-            await table.finished.wait()
+        try:
+            for table in self._tables.values():
+                await table.finished.wait()
+        finally:  # if cancelled, make no more moves
+            for table in self._tables.values():
+                table.finished.set()
         self._tally.seconds += time.perf_counter() - started
 
     async def _seat(self, number: int) -> None:
