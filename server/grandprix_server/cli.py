@@ -7,14 +7,13 @@ from typing import Any
 import click
 
 from grandprix_server.admin.commands import COMMANDS
-from grandprix_server.admin.copy import copy
 from grandprix_server.errors import OperatorError
 from grandprix_server.settings import Settings, flags
 
 
 @click.group(
     params=list(flags()),
-    commands=[*COMMANDS, copy],
+    commands=COMMANDS,
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )

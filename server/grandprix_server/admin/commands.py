@@ -13,11 +13,10 @@ from grandprix_server.admin import moderation
 from grandprix_server.admin.backup import back_up
 from grandprix_server.admin.backup import restore as restore_backup
 from grandprix_server.admin.check import check as check_store
+from grandprix_server.admin.copy import copy_to_postgres
 from grandprix_server.errors import OperatorError
 from grandprix_server.settings import not_blank
 from grandprix_server.storage.store import is_url
-
-COMMANDS: list[click.Command] = []
 
 
 def _command(run: Callable[..., Coroutine[Any, Any, None]]) -> click.Command:
@@ -35,7 +34,6 @@ def _command(run: Callable[..., Coroutine[Any, Any, None]]) -> click.Command:
         except OSError as error:
             raise OperatorError(f"cannot use {error.filename}: {error.strerror}") from error
 
-    COMMANDS.append(command)
     return command
 
 
@@ -110,3 +108,20 @@ async def cancel_table(database: str, table_id: str) -> None:
     """Close a table in any phase; a race ends with no result."""
     closed = await moderation.cancel_table(database, table_id)
     click.echo(f"Closed {table_id}." if closed else f"{table_id} was closed already.")
+
+
+@click.command()
+@click.argument("file")
+@click.argument("url")
+def copy(file: str, url: str) -> None:
+    """Copy a SQLite database into an empty PostgreSQL one.
+
+    Stop FILE's server first. FILE is left as it is.
+    """
+    if is_url(file) or not is_url(url):
+        raise click.UsageError("give the SQLite file first, then the postgresql:// URL")
+    copied = asyncio.run(copy_to_postgres(file, url))
+    click.echo(f"Copied to PostgreSQL. Players: {copied['players']}. Tables: {copied['tables']}.")
+
+
+COMMANDS = [backup, restore, check, suspend, unsuspend, reset_token, cancel_table, copy]

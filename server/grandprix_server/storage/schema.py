@@ -117,14 +117,18 @@ async def migrate(database: Database) -> bytes:
 
     async def upgrade(sql: Transaction) -> bytes:
         found, page_key = await _stored_format(sql, database.name)
-        for migration in MIGRATIONS[found:]:
-            for statement in migration.split(";\n"):
-                await sql.run(statement)
+        await run_migrations(sql, found, len(MIGRATIONS))
         await sql.run("DELETE FROM grandprix")
         await sql.run("INSERT INTO grandprix VALUES ($1, $2)", len(MIGRATIONS), page_key)
         return page_key
 
     return await database.write(upgrade)
+
+
+async def run_migrations(sql: Transaction, from_format: int, to_format: int) -> None:
+    for migration in MIGRATIONS[from_format:to_format]:
+        for statement in migration.split(";\n"):
+            await sql.run(statement)
 
 
 async def require_newest(database: Database) -> bytes:
@@ -151,9 +155,13 @@ async def _stored_format(sql: Transaction, name: str) -> tuple[int, bytes]:
     if len(rows) != 1:
         raise OperatorError(f"the database {name} is corrupt (it has no format): restore a backup")
     found, page_key = rows[0]
+    refuse_newer(found, name)
+    return found, page_key
+
+
+def refuse_newer(found: int, name: str) -> None:
     if found > len(MIGRATIONS):
         raise OperatorError(
             f"the database {name} has format {found}, from a newer release; "
             f"this one reads up to format {len(MIGRATIONS)}"
         )
-    return found, page_key

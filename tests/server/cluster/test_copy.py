@@ -8,7 +8,8 @@ import pytest
 from click.testing import CliRunner
 
 from grandprix import v1 as pb
-from grandprix_server.admin.copy import copy, copy_store
+from grandprix_server.admin.commands import copy
+from grandprix_server.admin.copy import copy_store
 from grandprix_server.errors import OperatorError, StoreUnavailable
 from grandprix_server.storage.store import open_database
 from tests.support.node import Node
