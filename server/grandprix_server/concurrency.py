@@ -89,6 +89,38 @@ class Batcher(Generic[T]):
         self._task = None
 
 
+class SharedWork(Generic[T]):
+    """Work of which one run serves all who asked for it before it began."""
+
+    def __init__(
+        self, work: Callable[[], Awaitable[T]], rest: Callable[[], Awaitable[None]] | None = None
+    ) -> None:
+        """`rest` is awaited after each run, once its callers have their answer."""
+        self._work = work
+        self._rest = rest
+        self._batcher = Batcher(self._run_for)
+
+    def ask(self) -> asyncio.Future[T]:
+        """Cancelling the future doesn't cancel the work."""
+        done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._batcher.add(done)
+        return done
+
+    async def finish(self) -> None:
+        await self._batcher.finish()
+
+    async def _run_for(self, callers: list[asyncio.Future[T]]) -> None:
+        outcome: T | Exception
+        try:
+            outcome = await self._work()
+        except Exception as error:
+            outcome = error
+        for caller in callers:
+            settle(caller, outcome)
+        if self._rest:
+            await self._rest()
+
+
 class Locks:
     """A lock for each key, which exists only while it is wanted."""
 

@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, Iterable
 from grandprix import v1 as pb
 from grandprix_server.api.call import Call
 from grandprix_server.api.streams import Stream, Streams
-from grandprix_server.concurrency import Batcher, settle
+from grandprix_server.concurrency import SharedWork
 from grandprix_server.storage.listings import Listings
 from grandprix_server.storage.store import Store
 
@@ -22,25 +22,14 @@ class _Reader:
         self.streams: set[Stream] = set()
         self._listings = listings
         self._player_id = player_id
-        self._reads = Batcher(self._read_for)
+        self._pause = 0.0
+        self.read = SharedWork(self._read, rest=lambda: asyncio.sleep(self._pause)).ask
 
-    async def read(self) -> bytes:
-        done: asyncio.Future[bytes] = asyncio.get_running_loop().create_future()
-        self._reads.add(done)
-        return await done
-
-    async def _read_for(self, callers: list[asyncio.Future[bytes]]) -> None:
-        outcome: bytes | Exception
-        count = 0
-        try:
-            invitations, tables = await self._listings.open_tables_of(self._player_id, _MOST_TABLES)
-            response = pb.WatchMyTablesResponse(invitations=invitations, tables=tables)
-            outcome, count = response.SerializeToString(), len(invitations) + len(tables)
-        except Exception as error:
-            outcome = error
-        for caller in callers:
-            settle(caller, outcome)
-        await asyncio.sleep(count * _PAUSE_PER_TABLE)
+    async def _read(self) -> bytes:
+        self._pause = 0
+        invitations, tables = await self._listings.open_tables_of(self._player_id, _MOST_TABLES)
+        self._pause = (len(invitations) + len(tables)) * _PAUSE_PER_TABLE
+        return pb.WatchMyTablesResponse(invitations=invitations, tables=tables).SerializeToString()
 
 
 class MyTables:

@@ -4,7 +4,6 @@ ended, and who is online.
 Beats are in real time, not the game's clock: they measure the machines.
 """
 
-import asyncio
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -12,7 +11,7 @@ from collections.abc import Callable
 import structlog
 
 from grandprix_server.clock import Clock
-from grandprix_server.concurrency import Batcher, settle
+from grandprix_server.concurrency import SharedWork
 from grandprix_server.errors import StoreUnavailable
 from grandprix_server.ids import new_id
 from grandprix_server.storage.database import Database, Transaction
@@ -38,13 +37,11 @@ class Pulse:
         self._node_id = new_id("n")
         self._online: Counter[str] = Counter()
         self._stored_online: set[str] | None = None  # None: unknown, so write it all again
-        self._beats = Batcher(self._beat_for)
+        self._beats = SharedWork(self._beat_until_prompt)
 
     async def beat(self) -> None:
         """Returns after a beat that began after this call. Callers share beats."""
-        done = asyncio.get_running_loop().create_future()
-        self._beats.add(done)
-        await done
+        await self._beats.ask()
 
     def fail(self, error: StoreUnavailable) -> None:
         if self.healthy:
@@ -59,25 +56,19 @@ class Pulse:
         self._online[player_id] -= 1
         if not self._online[player_id]:
             del self._online[player_id]
-            unawaited = asyncio.get_running_loop().create_future()
-            unawaited.cancel()
-            self._beats.add(unawaited)
+            self._beats.ask().cancel()  # nobody waits for this beat
 
     async def finish(self) -> None:
         await self._beats.finish()
 
-    async def _beat_for(self, callers: list[asyncio.Future[None]]) -> None:
-        outcome: Exception | None = None
+    async def _beat_until_prompt(self) -> None:
         try:
             await self._beat()
             while self._stalled:
                 await self._beat()
-        except Exception as error:
-            outcome = error
-            if isinstance(error, StoreUnavailable):
-                self.fail(error)
-        for caller in callers:
-            settle(caller, outcome)
+        except StoreUnavailable as error:
+            self.fail(error)
+            raise
 
     async def _beat(self) -> None:
         """One that stalls has met an outage, whose end the next one records."""
