@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-import traceback
 from collections import deque
 from collections.abc import Callable
 from functools import partial
@@ -95,9 +94,7 @@ def _choose(level: str, seed: str, view: View, table_id: str) -> Move:
         return view.legal_moves[view.legal_moves.index(bot.choose(view))]
     except Exception as error:
         metrics.BOT_FAILURES.inc()
-        # Where it failed, but not its words, which may quote its hand.
-        frames = "".join(traceback.format_tb(error.__traceback__))
-        log.error("a bot failed", table_id=table_id, error=type(error).__name__, frames=frames)
+        log.error("a bot failed", table_id=table_id, exc_info=error)
         return view.legal_moves[0]
     finally:
         metrics.BOT_SECONDS.labels(level).observe(time.perf_counter() - started)
