@@ -138,6 +138,7 @@ def check_admitted(options: pb.TableOptions, kind: pb.PlayerKind.ValueType, who:
 
 
 def _check_visible(lobby: Lobby, player_id: str) -> None:
+    """Someone who has left an unlisted table may still send it commands, but learns nothing."""
     if not lobby.is_visible_to(player_id):
         raise TableNotFound
 

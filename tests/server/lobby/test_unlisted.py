@@ -86,6 +86,8 @@ async def test_an_unlisted_table_is_open_to_its_creator_invitees_and_holders_of_
     await friend.LeaveTable(table_id=table_id)
     await friend.LeaveTable(table_id=table_id)
     assert await outcome(friend.view(table_id)) == "TABLE_NOT_FOUND"
+    for command in (friend.Resign, friend.CancelTable):
+        assert await outcome(command(table_id=table_id)) == "TABLE_NOT_FOUND"
 
 
 @on_both_stores
