@@ -19,7 +19,7 @@ from rich.text import Text
 
 from grandprix.arena import Choice, Failure, Match, Outcome, run, score
 from grandprix.bot_loader import BotLoadError, load_bot
-from grandprix.cli.group import printable
+from grandprix.cli.text import printable
 from grandprix_engine import CounterAttack, Options
 from grandprix_engine.bots import BUILT_IN
 from grandprix_engine.options import DISTANCES, SEATS

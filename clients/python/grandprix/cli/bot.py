@@ -9,11 +9,11 @@ import click
 
 from grandprix import v1 as pb
 from grandprix.bot_loader import BotLoadError, load_bot
-from grandprix.cli.group import printable
 from grandprix.cli.identity import identity_options, sign_in
 from grandprix.cli.runner import Runner
 from grandprix.cli.server import Server, server_options
 from grandprix.cli.table_flags import given, table_flags
+from grandprix.cli.text import printable
 
 log = logging.getLogger("grandprix")
 

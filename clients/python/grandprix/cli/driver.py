@@ -9,8 +9,8 @@ from collections.abc import AsyncIterator
 import grandprix_engine as engine
 from grandprix import v1 as pb
 from grandprix import wire
-from grandprix.cli.group import printable
 from grandprix.cli.tasks import in_thread, until_one_ends
+from grandprix.cli.text import printable
 from grandprix.errors import StaleDecision, error_of_failure
 from grandprix.session import AsyncPlaySession
 

@@ -4,26 +4,14 @@ import asyncio
 import io
 import os
 import sys
-import unicodedata
 from typing import Any, NoReturn
 
 import click
 
+from grandprix.cli.text import printable
 from grandprix.errors import GrandPrixError
 
 INTERRUPTED = 130
-_JOINERS = "\u200c\u200d"  # invisible, but part of some scripts' spelling and of emoji
-
-
-def printable(text: str) -> str:
-    """Other people's text on one line, without the codes that would steer a terminal."""
-    return "".join(
-        each if each.isprintable() or each in _JOINERS else _stand_in(each) for each in text
-    )
-
-
-def _stand_in(character: str) -> str:
-    return " " if character.isspace() or unicodedata.category(character) == "Cf" else "?"
 
 
 class OneLineErrors(click.Group):

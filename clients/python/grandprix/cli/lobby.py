@@ -9,11 +9,11 @@ from rich.text import Text
 
 from grandprix import v1 as pb
 from grandprix.cli import identity
-from grandprix.cli.group import printable
 from grandprix.cli.lookup import find_table
 from grandprix.cli.server import Server, server_options
 from grandprix.cli.terminal import words
 from grandprix.cli.terminal.sitting import Sitting
+from grandprix.cli.text import printable
 from grandprix.client import AsyncClient
 
 OPEN = (pb.PHASE_WAITING, pb.PHASE_RACING)

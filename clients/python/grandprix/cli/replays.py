@@ -9,9 +9,9 @@ import click
 
 from grandprix import replay as replays
 from grandprix import v1 as pb
-from grandprix.cli.group import printable
 from grandprix.cli.lookup import NoSuchTable, find_as_anyone
 from grandprix.cli.server import Server, server_options
+from grandprix.cli.text import printable
 from grandprix.errors import Unavailable
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from grandprix import v1 as pb
 from grandprix.cli.driver import Driver
-from grandprix.cli.group import printable
 from grandprix.cli.tasks import until_one_ends
+from grandprix.cli.text import printable
 from grandprix.client import AsyncClient
 from grandprix.errors import GrandPrixError, LimitExceeded, Refused
 from grandprix.messages import TableOptions

@@ -18,10 +18,10 @@ class Server:
     tls: bool = False
     ca_file: Path | None = None
 
-    def client(self, token: str = "", patience: float = 600) -> AsyncClient:
+    def client(self, *, patience: float = 600) -> AsyncClient:
         try:
             return AsyncClient(
-                self.addresses, token=token, tls=self.tls, ca_file=self.ca_file, patience=patience
+                self.addresses, tls=self.tls, ca_file=self.ca_file, patience=patience
             )
         except ValueError as error:
             raise click.ClickException(str(error)) from None

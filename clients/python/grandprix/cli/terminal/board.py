@@ -8,9 +8,9 @@ from rich.table import Table
 from rich.text import Text
 
 from grandprix import v1 as pb
-from grandprix.cli.group import printable
 from grandprix.cli.terminal import words
 from grandprix.cli.terminal.questions import Question
+from grandprix.cli.text import printable
 
 PANEL_WIDTH = 39
 PANEL_HEIGHT = 9

@@ -51,9 +51,8 @@ class Screen:
             tty.setcbreak(0)
             mode = termios.tcgetattr(0)
             mode[0] |= termios.ICRNL
-            mode[6][termios.VSUSP] = os.fpathconf(
-                0, "PC_VDISABLE"
-            )  # Ctrl-Z would strand the screen
+            # Ctrl-Z would strand the screen.
+            mode[6][termios.VSUSP] = os.fpathconf(0, "PC_VDISABLE")
             termios.tcsetattr(0, termios.TCSANOW, mode)
             with self.console.screen():
                 yield

@@ -10,12 +10,12 @@ from contextlib import suppress
 from rich.text import Text
 
 from grandprix import v1 as pb
-from grandprix.cli.group import printable
 from grandprix.cli.tasks import until_one_ends
 from grandprix.cli.terminal import questions, words
 from grandprix.cli.terminal.questions import Call, Question
 from grandprix.cli.terminal.scene import Scene
 from grandprix.cli.terminal.screen import END_OF_INPUT, Screen, edited
+from grandprix.cli.text import printable
 from grandprix.client import AsyncClient
 from grandprix.errors import GrandPrixError, LimitExceeded, Refused, StaleDecision
 

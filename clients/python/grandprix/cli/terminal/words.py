@@ -5,7 +5,7 @@ from typing import Any
 from rich.text import Text
 
 from grandprix import v1 as pb
-from grandprix.cli.group import printable
+from grandprix.cli.text import printable
 
 SEAT_COLOURS = ("bright_cyan", "bright_magenta", "bright_yellow", "bright_green")
 NAME_WIDTH = 16
