@@ -5,7 +5,7 @@ from collections.abc import Callable
 from prometheus_client import generate_latest
 
 from grandprix_server import metrics
-from grandprix_server.listening import App, Receive, Scope, Send, respond
+from grandprix_server.http_port import App, Receive, Scope, Send, respond
 
 
 def monitoring_app(is_ready: Callable[[], bool]) -> App:

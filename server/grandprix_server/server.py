@@ -22,7 +22,8 @@ from grandprix_server.api.table_service import TableService
 from grandprix_server.api.web_port import web_app
 from grandprix_server.clock import Clock
 from grandprix_server.errors import OperatorError, ShuttingDown, StoreUnavailable
-from grandprix_server.listening import HttpPort, is_loopback, load_tls
+from grandprix_server.http_port import HttpPort
+from grandprix_server.listening import is_loopback, load_tls
 from grandprix_server.monitoring import monitoring_app
 from grandprix_server.settings import Settings
 from grandprix_server.storage.retention import delete_closed_before

@@ -17,7 +17,7 @@ from grandprix_server.api.cors import with_cors
 from grandprix_server.api.gate import Envelope, Gate, Method, parse_binary
 from grandprix_server.api.web_requests import check_framing, with_checked_requests
 from grandprix_server.errors import CallError, InvalidField
-from grandprix_server.listening import App
+from grandprix_server.http_port import App
 from grandprix_server.settings import Settings
 
 _LONGEST_COMPLAINT = 400

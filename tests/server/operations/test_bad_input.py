@@ -12,7 +12,7 @@ import grpc
 import pytest
 
 from grandprix import v1 as pb
-from grandprix_server import listening
+from grandprix_server import http_port
 from tests.server.operations.generator import Generator
 from tests.server.operations.helpers import failure_of, resigned_race
 from tests.support.transports import METHODS, Failed, connect_failure, path_of, response_type
@@ -255,7 +255,7 @@ async def test_idle_and_slow_connections_are_closed_but_not_a_quiet_stream(start
     table_id = (await ann.CreateTable()).view.table_id
     async with aclosing(ann.StreamEvents(table_id=table_id)) as stream:
         await anext(stream)
-        monkeypatch.setattr(listening, "_PATIENCE_SECONDS", 0.3)
+        monkeypatch.setattr(http_port, "_PATIENCE_SECONDS", 0.3)
         unfinished = f"{HEAD}content-length: 100000\r\n\r\n"
         async with asyncio.timeout(60):  # under the real patience
             await asyncio.gather(
