@@ -17,7 +17,7 @@ from grandprix_server.settings import Settings, flags
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-@click.version_option(package_name="grandprix-service")
+@click.version_option(package_name="grandprix-service", message="grandprix-server %(version)s")
 @click.pass_context
 def cli(context: click.Context, /, **values: Any) -> None:
     """The Grand Prix game server. With no command, it serves.

@@ -19,10 +19,11 @@ from rich.text import Text
 
 from grandprix.arena import Choice, Failure, Match, Outcome, run, score
 from grandprix.bot_loader import BotLoadError, load_bot
+from grandprix.cli.table_flags import COUNTER_ATTACK, DISTANCE
 from grandprix.cli.text import printable
 from grandprix_engine import CounterAttack, Options
 from grandprix_engine.bots import BUILT_IN
-from grandprix_engine.options import DISTANCES, SEATS
+from grandprix_engine.options import SEATS
 
 MAX_RACES = 1_000_000
 MAX_WORKERS = 61 if sys.platform == "win32" else 512
@@ -40,14 +41,15 @@ MAX_SEED = 100
 )
 @click.option(
     "--distance",
-    type=click.Choice(DISTANCES),
+    type=DISTANCE,
     help="In km. Default: 1000 with two bots, 500 with more.",
 )
 @click.option(
     "--counter-attack",
-    type=click.Choice(CounterAttack, case_sensitive=False),
+    type=COUNTER_ATTACK,
     default="ask",
     show_default=True,
+    help="What happens when a victim holds the protection.",
 )
 @click.option("--seed", help="Any text, to race the same deals again. Default: a new one.")
 @click.option(
@@ -72,7 +74,7 @@ def arena(
     bots: tuple[str, ...],
     races: int,
     distance: int | None,
-    counter_attack: CounterAttack,
+    counter_attack: str,
     seed: str | None,
     workers: int | None,
     save: str | None,
@@ -90,7 +92,7 @@ def arena(
         raise click.BadParameter(f"at most {MAX_SEED} characters", param_hint="--seed")
     deals = -(-races // len(bots))
     choice = Choice() if save is None else _choice(save, bots, deals * len(bots))
-    options = Options(len(bots), distance or 0, counter_attack)
+    options = Options(len(bots), distance or 0, CounterAttack[counter_attack.upper()])
     seed = secrets.token_hex(4) if seed is None else seed
     match = Match(bots, options, seed, deals, choice, replays.absolute())
     try:

@@ -8,6 +8,7 @@ import click
 from rich.console import Console
 from rich.progress import Progress
 
+from grandprix.cli.identity import registration_key_option
 from grandprix.cli.server import Server, server_options
 from grandprix.load import PATHS, Load, Plan, Tally
 
@@ -29,7 +30,7 @@ _PERCENTILES = {"p50": 50, "p90": 90, "p99": 99, "max": 100}
     default=0,
     help="Moves a second, over all the tables. 0 is flat out.",
 )
-@click.option("--registration-key", envvar="GRANDPRIX_REGISTRATION_KEY", default="")
+@registration_key_option
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 @server_options
 def bench(

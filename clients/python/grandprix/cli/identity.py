@@ -27,6 +27,16 @@ class Identity:
     token: str
 
 
+registration_key_option = click.option(
+    "--registration-key",
+    default="",
+    metavar="KEY",
+    envvar="GRANDPRIX_REGISTRATION_KEY",
+    show_envvar=True,
+    help="For a server whose registration is closed.",
+)
+
+
 def identity_options(command: Callable[..., None]) -> Callable[..., None]:
     """Adds `registration_key` and `register_again`, for `sign_in`."""
     command = click.option(
@@ -34,14 +44,7 @@ def identity_options(command: Callable[..., None]) -> Callable[..., None]:
         is_flag=True,
         help="If the server no longer knows the stored token, become a new player of that name.",
     )(command)
-    return click.option(
-        "--registration-key",
-        default="",
-        metavar="KEY",
-        envvar="GRANDPRIX_REGISTRATION_KEY",
-        show_envvar=True,
-        help="For a server whose registration is closed.",
-    )(command)
+    return registration_key_option(command)
 
 
 def folder() -> Path:

@@ -1,4 +1,4 @@
-"""The flags for a table's options, which `play` and `bot` share."""
+"""The flags for a table's options, which `play`, `bot` and `arena` share."""
 
 import math
 from collections.abc import Callable
@@ -8,6 +8,11 @@ import click
 
 from grandprix import v1 as pb
 from grandprix.messages import TableOptions
+from grandprix_engine import CounterAttack
+from grandprix_engine.options import DISTANCES
+
+DISTANCE = click.Choice(DISTANCES)
+COUNTER_ATTACK = click.Choice([mode.name.lower() for mode in CounterAttack], case_sensitive=False)
 
 
 class Seconds(click.FloatRange):
@@ -27,12 +32,12 @@ def table_flags(command: Callable[..., None]) -> Callable[..., None]:
         click.option(
             "--distance",
             "distance_km",
-            type=click.Choice([500, 700, 1000]),
+            type=DISTANCE,
             help="The length of the race, in km.",
         ),
         click.option(
             "--counter-attack",
-            type=click.Choice(["ask", "automatic", "off"], case_sensitive=False),
+            type=COUNTER_ATTACK,
             callback=lambda _context, _option, mode: (
                 mode and pb.CounterAttack.Value(f"COUNTER_ATTACK_{mode.upper()}")
             ),
