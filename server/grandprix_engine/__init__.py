@@ -1,6 +1,10 @@
 """The rules of Grand Prix: pure, deterministic, and free of I/O, clocks and protobuf."""
 
-from grandprix_engine.bots import Beginner, Bot, Expert, Intermediate, RandomBot
+from grandprix_engine.bots.beginner import Beginner
+from grandprix_engine.bots.bot import Bot
+from grandprix_engine.bots.expert import Expert
+from grandprix_engine.bots.intermediate import Intermediate
+from grandprix_engine.bots.random_bot import RandomBot
 from grandprix_engine.car import Car, CarStatus
 from grandprix_engine.cards import DECK, Card
 from grandprix_engine.events import (

@@ -4,5 +4,3 @@ import os
 
 # gRPC's own log lines aren't JSON. It reads this when it is first imported.
 os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-
-__all__: list[str] = []

@@ -1,5 +1,6 @@
 import subprocess
 
+from grandprix import v1 as pb
 from tests.release import surface
 from tests.support.docs import ROOT
 from tests.support.process import BIN
@@ -13,6 +14,27 @@ def test_nothing_public_has_changed_or_gone():
 
 def test_nothing_becomes_public_by_accident():
     assert sorted(surface.current() - surface.frozen()) == [], "if it is meant, run `make freeze`"
+
+
+def test_only_the_guarded_modules_declare_names_public():
+    declaring = {
+        ".".join(path.relative_to(folder).with_suffix("").parts).removesuffix(".__init__")
+        for folder in (ROOT / "server", ROOT / "clients/python")
+        for path in folder.rglob("*.py")
+        if "\n__all__" in path.read_text(encoding="utf-8")
+    }
+    assert declaring == set(surface.MODULES)
+
+
+def test_v1_has_the_names_in_the_protos_and_no_others():
+    files = [module.DESCRIPTOR for name, module in vars(pb).items() if name.endswith("_pb2")]
+    assert len(files) == len([*ROOT.glob("protos/grandprix/v1/*.proto")])
+    declared = set()
+    for file in files:
+        declared |= {*file.message_types_by_name, *file.enum_types_by_name}
+        declared.update(*(enum.values_by_name for enum in file.enum_types_by_name.values()))
+    names = {name for name in vars(pb) if not name.startswith("_")}
+    assert {name for name in names if not name.endswith(("_pb2", "_pb2_grpc"))} == declared
 
 
 def test_the_protos_break_no_released_client():

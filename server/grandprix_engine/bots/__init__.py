@@ -12,5 +12,3 @@ BUILT_IN: dict[str, type[Bot]] = {
     "intermediate": Intermediate,
     "expert": Expert,
 }
-
-__all__ = ["BUILT_IN", "Beginner", "Bot", "Expert", "Intermediate", "RandomBot"]

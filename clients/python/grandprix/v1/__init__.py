@@ -11,3 +11,8 @@ from grandprix.v1.player_service_pb2 import *
 from grandprix.v1.race_pb2 import *
 from grandprix.v1.table_pb2 import *
 from grandprix.v1.table_service_pb2 import *
+
+# The stars also bring the generator's own aliases, and the last file's DESCRIPTOR.
+for _name in dir():
+    if _name == "DESCRIPTOR" or "_dot_" in _name:
+        del globals()[_name]
