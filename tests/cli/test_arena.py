@@ -3,7 +3,6 @@ import random
 import signal
 import subprocess
 import sys
-import time
 
 import pexpect
 import psutil
@@ -13,6 +12,7 @@ from grandprix import arena
 from grandprix.cli import main
 from grandprix.replay import read_replay, verify_replay
 from tests.support.process import BIN
+from tests.support.waiting import wait_until
 
 BOTS = """
 import os, pathlib, threading
@@ -193,13 +193,6 @@ def test_a_breakpoint_opens_the_debugger_and_quitting_it_ends_the_match():
         terminal.expect_exact("(Pdb)")
         terminal.sendline("quit")
         assert terminal.expect_exact([pexpect.EOF, "(Pdb)", "Traceback"]) == 0
-
-
-def wait_until(condition):
-    give_up = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < give_up
-        time.sleep(0.02)
 
 
 def gone(process):

@@ -5,7 +5,7 @@ import signal
 
 from grandprix import Client
 from grandprix import v1 as pb
-from tests.support.commands import eventually
+from tests.support.waiting import wait_until
 
 BOTS = """
 import sys, threading
@@ -28,7 +28,7 @@ class Stuck(Bot):
 def online(commands, *arguments):
     (commands.folder / "bots.py").write_text(BOTS)
     runner = commands.start("bot", *arguments)
-    runner.id = eventually(lambda: re.search(r"online as (\w+)\.", runner.output()))[1]
+    runner.id = wait_until(lambda: re.search(r"online as (\w+)\.", runner.output()))[1]
     return runner
 
 
@@ -63,15 +63,15 @@ def test_a_faulty_bot_is_told_why_and_races_on_to_a_rematch(commands, rival):
 def test_a_stuck_decision_holds_up_neither_other_tables_nor_ctrl_c(commands, rival):
     runner = online(commands, "bots.py:Stuck")
     stuck = rival.create_table(distance_km=700, invitees=[runner.id], seed="you first").table_id
-    eventually(lambda: rival.get_table(stuck).phase == pb.PHASE_RACING)
+    wait_until(lambda: rival.get_table(stuck).phase == pb.PHASE_RACING)
     while (view := rival.get_table(stuck)).decision.legal_moves:
         rival.submit_move(stuck, view.decision.number, view.decision.legal_moves[0])
-    eventually(lambda: "stuck" in runner.output())
+    wait_until(lambda: "stuck" in runner.output())
 
     other = rival.create_table(distance_km=500, invitees=[runner.id]).table_id
     assert race(rival, other).phase == pb.PHASE_FINISHED
     rival.resign(stuck)
-    eventually(lambda: f"{stuck}: finished 1 of 2" in runner.output())
+    wait_until(lambda: f"{stuck}: finished 1 of 2" in runner.output())
     runner.send_signal(signal.SIGINT)
     assert runner.wait(60) == 130
     assert "Traceback" not in runner.output()

@@ -11,8 +11,8 @@ from grandprix import Client
 from grandprix import v1 as pb
 from grandprix_engine import Action, Card, Options, Race
 from tests.support.clock import SkippingClock
-from tests.support.commands import eventually
 from tests.support.node import Node
+from tests.support.waiting import wait_until
 
 CTRL_C = "\x03"
 LEAVES_THE_SCREEN = "\x1b[?1049l"
@@ -180,7 +180,7 @@ def test_in_a_pipe_each_line_answers_a_question_and_a_spectator_follows(commands
     player = commands.start(
         "play", "--name", "Ann", "--join", table.table_id, stdin=subprocess.PIPE
     )
-    eventually(lambda: "took seat" in watcher.output())
+    wait_until(lambda: "took seat" in watcher.output())
     player.communicate(b"oops\r\n1\r\n1\nr\n2\nq\n", timeout=60)
     assert (player.returncode, watcher.wait(60)) == (0, 0)
     assert "'oops' is not a choice" in player.output()

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import time
 
 from click.testing import CliRunner
 from pexpect.fdpexpect import fdspawn
@@ -86,11 +85,3 @@ class Commands:
             process.wait()
         for child in self._terminals:
             child.close()
-
-
-def eventually(probe):
-    give_up = time.monotonic() + 60
-    while not (found := probe()):
-        assert time.monotonic() < give_up, "it never happened"
-        time.sleep(0.02)
-    return found

@@ -8,7 +8,7 @@ import asyncpg
 import grpc
 
 from grandprix_server import metrics
-from tests.support.user import eventually
+from tests.support.waiting import eventually
 
 
 def metric(name, **labels):
@@ -16,21 +16,14 @@ def metric(name, **labels):
     return metrics.REGISTRY.get_sample_value(f"grandprix_{name}", labels) or 0
 
 
-async def until(condition):
-    async def holds():
-        return condition()
-
-    await eventually(holds)
-
-
 async def until_out_of_memory(node, table_id):
     node.clock.skip(61)
-    await until(lambda: table_id not in node.server.tables.loaded)
+    await eventually(lambda: table_id not in node.server.tables.loaded)
 
 
 async def until_deciding(node, table_id):
     """A command has reached a table that nobody watches, and has no answer yet."""
-    await until(lambda: node.server.tables.loaded[table_id].busy)
+    await eventually(lambda: node.server.tables.loaded[table_id].busy)
 
 
 @asynccontextmanager

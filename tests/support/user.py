@@ -1,6 +1,5 @@
 """A caller: `await user.GetTable(table_id=...)` for any RPC, and a few ways to play."""
 
-import asyncio
 from contextlib import aclosing, contextmanager
 
 import pytest
@@ -87,11 +86,3 @@ def refused(reason):
     with pytest.raises(Failed) as caught:
         yield caught
     assert caught.value.reason == reason, caught.value
-
-
-async def eventually(check, seconds=30):
-    """Await `check()` until it gives something true, and return that."""
-    async with asyncio.timeout(seconds):
-        while not (outcome := await check()):
-            await asyncio.sleep(0.02)
-        return outcome

@@ -8,7 +8,8 @@ import pytest
 from grandprix import AsyncClient
 from grandprix import v1 as pb
 from tests.support.history import History
-from tests.support.user import eventually, refused, seat
+from tests.support.user import refused, seat
+from tests.support.waiting import eventually
 
 
 async def move_once(players, table_id):

@@ -10,7 +10,8 @@ from grandprix_server.storage import pulse
 from grandprix_server.storage.store import open_database
 from tests.support.postgres import Postgres
 from tests.support.transports import Failed
-from tests.support.user import eventually, refused, seat
+from tests.support.user import refused, seat
+from tests.support.waiting import eventually
 
 TIMER = {"seconds": 60}
 

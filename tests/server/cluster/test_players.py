@@ -10,7 +10,8 @@ from grandprix import v1 as pb
 from grandprix_server.cli import cli
 from grandprix_server.storage.pulse import ALIVE_SECONDS
 from tests.support.transports import Failed
-from tests.support.user import User, eventually, refused, seat
+from tests.support.user import User, refused, seat
+from tests.support.waiting import drain, eventually
 
 
 @pytest.fixture
@@ -32,11 +33,6 @@ async def until_refused(user, reason):
             return failure.reason
 
     assert await eventually(refusal) == reason
-
-
-async def drain(stream):
-    async for _ in stream:
-        pass
 
 
 async def test_a_rotated_token_stops_working_on_the_other_node(nodes, players):

@@ -4,7 +4,8 @@ import asyncio
 
 from grandprix import v1 as pb
 from grandprix.replay import verify_replay
-from tests.support.user import eventually, refused, seat
+from tests.support.user import refused, seat
+from tests.support.waiting import eventually
 
 SWEPT_AFTER = 2
 

@@ -6,8 +6,9 @@ import pytest
 
 from grandprix import v1 as pb
 from tests.support.game import Game, deck_dealing, kinds, seconds, stack
-from tests.support.probes import commits_held, metric, until, until_out_of_memory
+from tests.support.probes import commits_held, metric, until_out_of_memory
 from tests.support.user import refused
+from tests.support.waiting import eventually
 
 both_stores = pytest.mark.parametrize("store", ["sqlite", "postgres"])
 
@@ -25,7 +26,7 @@ async def pass_unattended(node, deadline):
     """No call prompts the server: the test only watches a counter."""
     forced = metric("deadline_lateness_seconds_count")
     node.clock.skip(deadline - node.clock.now() + 2)
-    await until(lambda: metric("deadline_lateness_seconds_count") > forced)
+    await eventually(lambda: metric("deadline_lateness_seconds_count") > forced)
 
 
 async def test_a_turn_that_runs_out_is_a_discard_and_not_the_players_move(node, monkeypatch):
@@ -153,7 +154,7 @@ async def test_a_bot_takes_its_turn_after_a_restart_with_nobody_connected(node, 
     await game.step()
     moves = metric("moves_total")
     await restart(node, game, downtime=9)
-    await until(lambda: metric("moves_total") > moves)
+    await eventually(lambda: metric("moves_total") > moves)
     assert (await game.view()).decision.number == 3
 
 
@@ -191,7 +192,7 @@ async def test_an_open_stream_is_shown_a_deadline_that_an_outage_moved(node, dat
         before = (await anext(stream)).update.view
         async with commits_held(database):
             node.clock.skip(3600)
-            await until(lambda: not node.server.ready)
+            await eventually(lambda: not node.server.ready)
         while not (update := (await anext(stream)).update).HasField("view"):
             pass
     assert not update.events and update.view.decision.number == before.decision.number

@@ -11,8 +11,9 @@ import pytest
 from grandprix import v1 as pb
 from grandprix_engine.bots import BUILT_IN
 from tests.support.game import Game, deck_dealing, kinds, seconds, stack
-from tests.support.probes import metric, until, until_out_of_memory
+from tests.support.probes import metric, until_out_of_memory
 from tests.support.user import refused
+from tests.support.waiting import eventually
 
 BEGINNER = pb.BOT_LEVEL_BEGINNER
 
@@ -52,7 +53,7 @@ async def test_a_damaged_table_stops_no_other(node, database, damage):
         assert caught.value.message.startswith("internal error, logged as call ")
     node.clock.skip(240)
     assert kinds(await sound.events_once_any(before.seq))[0] == "decision_timed_out"
-    await until(lambda: metric("table_faults_total") > faults)
+    await eventually(lambda: metric("table_faults_total") > faults)
     await sound.step()
     assert len((await node.spectator.ListTables()).tables) == 2
 

@@ -8,9 +8,10 @@ import grpc
 from grandprix import v1 as pb
 from tests.support.game import Game, asking, kinds, move
 from tests.support.history import History
-from tests.support.probes import commits_held, metric, narrow_channel, until, until_deciding
+from tests.support.probes import commits_held, metric, narrow_channel, until_deciding
 from tests.support.transports import path_of
 from tests.support.user import User, refused, seat
+from tests.support.waiting import eventually
 
 
 class Line:
@@ -169,7 +170,7 @@ async def test_a_stream_that_is_dropped_lets_go_of_its_watches(node):
         line.send(watches=[{"table_id": game.id}])
         await line.hear(updates=1)
         assert metric("watches") == watches + 1
-    await until(lambda: metric("watches") == watches)
+    await eventually(lambda: metric("watches") == watches)
 
 
 async def test_reading_stops_while_too_many_moves_are_unanswered(start_node, database):
@@ -207,7 +208,7 @@ async def test_a_backlog_over_4_mb_comes_in_messages_under_it(start_node):
     async with narrow_channel(node) as channel:
         call, heard = channel.stream_stream(path_of("Play"))(), pb.PlayResponse()
         await call.write(request.SerializeToString())
-        await until(lambda: metric("watches") == watches + len(request.watches))
+        await eventually(lambda: metric("watches") == watches + len(request.watches))
         while len(heard.updates) < len(request.watches):
             heard.MergeFromString(await call.read())
     assert heard.ByteSize() > 4 << 20

@@ -8,8 +8,9 @@ import pytest
 from grandprix import v1 as pb
 from grandprix_server.api.streams import Stream
 from tests.support.game import Game, kinds, seconds
-from tests.support.probes import metric, until
+from tests.support.probes import metric
 from tests.support.user import User, refused
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.parametrize("transport", ["grpc", "web"])
 
@@ -93,7 +94,7 @@ async def test_a_long_poll_waits_for_news_or_for_its_time(node, monkeypatch):
     async def polling(after_seq):
         ask = {"table_id": game.id, "after_seq": after_seq, "wait": {"seconds": 60}}
         poll = asyncio.create_task(node.spectator.ListEvents(**ask))
-        await until(lambda: metric("watches") > watches)
+        await eventually(lambda: metric("watches") > watches)
         return poll
 
     poll = await polling((await game.view()).seq)
@@ -116,9 +117,9 @@ async def test_a_long_poll_that_is_abandoned_lets_go(node):
     game, watches = await Game.start(node), metric("watches")
     ask = {"table_id": game.id, "after_seq": (await game.view()).seq, "wait": {"seconds": 60}}
     poll = asyncio.create_task(node.spectator.ListEvents(**ask))
-    await until(lambda: metric("watches") > watches)
+    await eventually(lambda: metric("watches") > watches)
     poll.cancel()
-    await until(lambda: metric("watches") == watches)
+    await eventually(lambda: metric("watches") == watches)
 
 
 async def test_a_long_poll_does_not_wait_when_it_need_not(node):

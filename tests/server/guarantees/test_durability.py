@@ -11,7 +11,8 @@ from tests.support.game import Game, each_port_and_store, kinds
 from tests.support.probes import commits_held, until_deciding
 from tests.support.process import ServerProcess
 from tests.support.transports import TRANSPORTS, Failed
-from tests.support.user import User, eventually, refused, seat
+from tests.support.user import User, refused, seat
+from tests.support.waiting import eventually
 
 
 @pytest.fixture

@@ -8,7 +8,8 @@ import pytest
 
 from grandprix import v1 as pb
 from tests.support.game import Game, each_port_and_store
-from tests.support.probes import metric, until, until_out_of_memory
+from tests.support.probes import metric, until_out_of_memory
+from tests.support.waiting import eventually
 
 
 async def play_at_random(user, table_id, dice):
@@ -90,7 +91,7 @@ async def test_streams_reopened_rapidly_miss_nothing_and_leave_nothing_open(node
     received = await asyncio.gather(*map(flicker, [*game.users, history.record(node.spectator)]))
     assert received == [[*range(1, (await game.view()).seq + 1)]] * 3
     await history.check(node.spectator)
-    await until(lambda: metric("streams") == open_before)
+    await eventually(lambda: metric("streams") == open_before)
 
 
 async def test_a_second_stream_neither_ends_nor_robs_the_first(node, history):

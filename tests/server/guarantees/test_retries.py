@@ -9,7 +9,8 @@ from tests.support.game import Game, asking, deck_dealing, each_port_and_store, 
 from tests.support.probes import until_out_of_memory
 from tests.support.relay import Relay
 from tests.support.transports import TRANSPORTS, Failed
-from tests.support.user import eventually, refused
+from tests.support.user import refused
+from tests.support.waiting import eventually
 
 pytestmark = each_port_and_store
 

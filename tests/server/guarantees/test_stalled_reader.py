@@ -11,8 +11,9 @@ from google.protobuf import json_format
 
 from grandprix import v1 as pb
 from tests.support.game import Game
-from tests.support.probes import metric, narrow_channel, until
+from tests.support.probes import metric, narrow_channel
 from tests.support.transports import path_of
+from tests.support.waiting import eventually
 
 
 @asynccontextmanager
@@ -57,7 +58,7 @@ async def test_a_stalled_reader_holds_up_nobody_and_catches_up(node, history, tr
         updates = [await read()]
         head = (await game.play_out()).seq
         node.clock.skip(6)
-        await until(lambda: metric("streams_stalled") == 1)
+        await eventually(lambda: metric("streams_stalled") == 1)
         while updates[-1].seq < head:
             updates.append(await read())
 

@@ -8,6 +8,7 @@ import pytest
 from grandprix import v1 as pb
 from tests.support.transports import Failed
 from tests.support.user import seat
+from tests.support.waiting import next_where
 
 HUMAN, BOT = pb.PLAYER_KIND_HUMAN, pb.PLAYER_KIND_BOT
 BEGINNER = pb.BOT_LEVEL_BEGINNER
@@ -56,18 +57,10 @@ async def at_once(*calls):
     return await asyncio.gather(*map(outcome, calls))
 
 
-async def until(stream, wanted):
-    """The stream's next response that `wanted` accepts."""
-    async with asyncio.timeout(30):
-        while not wanted(response := await anext(stream)):
-            pass
-    return response
-
-
 async def closed(user, table_id):
     """Waits for the table to close, and gives the reason."""
     async with aclosing(user.StreamEvents(table_id=table_id)) as stream:
-        last = await until(stream, lambda response: response.update.view.closed)
+        last = await next_where(stream, lambda response: response.update.view.closed)
     return last.update.events[-1].table_closed.reason
 
 

@@ -14,7 +14,8 @@ from grandprix import v1 as pb
 from tests.benchmarks.history import LISTINGS
 from tests.benchmarks.populate import VETERAN, player, player_id_of, populate, table_id_of
 from tests.server.lobby.steps import BEGINNER, create, seated
-from tests.support.user import User, eventually, seat
+from tests.support.user import User, seat
+from tests.support.waiting import eventually
 
 TABLES = PLAYERS = 2000
 MOST_STEPS = 1000  # reading a row takes at least three, so no walk through the history fits

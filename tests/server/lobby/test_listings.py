@@ -13,10 +13,10 @@ from tests.server.lobby.steps import (
     on_both_stores,
     pages,
     seated,
-    until,
 )
 from tests.support.node import Node
 from tests.support.user import User, refused, seat
+from tests.support.waiting import next_where
 
 WAITING, RACING, FINISHED = pb.PHASE_WAITING, pb.PHASE_RACING, pb.PHASE_FINISHED
 CANCELLED = pb.PHASE_CANCELLED
@@ -155,7 +155,7 @@ async def test_a_forged_token_or_another_servers_is_refused(site, clock, tmp_pat
 
 
 async def news(stream):
-    return await until(stream, lambda response: not response.heartbeat)
+    return await next_where(stream, lambda response: not response.heartbeat)
 
 
 def shown(response):

@@ -18,9 +18,9 @@ from tests.server.lobby.steps import (
     my_tables,
     on_both_stores,
     seated,
-    until,
 )
-from tests.support.user import eventually, refused
+from tests.support.user import refused
+from tests.support.waiting import eventually, next_where
 
 
 async def match(user, **options):
@@ -134,7 +134,7 @@ async def test_a_seat_lapses_unless_its_own_player_watches_or_asks_again(site, c
             await match(asker)
             await poller.ListEvents(table_id=polled)
             await chores_done(site)
-        await until(stream, lambda it: "seat_left" in kinds(it.update.events))
+        await next_where(stream, lambda it: "seat_left" in kinds(it.update.events))
         assert seated(await gone.view(table_id)) == [watcher.id, "", "", ""]
         assert (await my_tables(asker), await my_tables(poller)) == ([asked], [polled])
         assert await my_tables(gone) == []

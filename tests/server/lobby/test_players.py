@@ -1,8 +1,9 @@
 from contextlib import aclosing
 
 from grandprix import v1 as pb
-from tests.server.lobby.steps import BOT, HUMAN, at_once, on_both_stores, outcome, pages, until
-from tests.support.user import User, eventually, refused
+from tests.server.lobby.steps import BOT, HUMAN, at_once, on_both_stores, outcome, pages
+from tests.support.user import User, refused
+from tests.support.waiting import eventually, next_where
 
 
 @on_both_stores
@@ -104,7 +105,7 @@ async def test_a_revoked_token_loses_its_streams_and_cannot_rotate_on_any_node(s
         with refused("TOKEN_INVALID"):
             await there.RotateToken()
         with refused("TOKEN_INVALID"):
-            await until(stream, lambda _: False)
+            await next_where(stream, lambda _: False)
     await eventually(lambda: revoked(there))
     assert not await revoked(new.via(there.transport))
 

@@ -19,7 +19,8 @@ from tests.server.lobby.steps import (
 )
 from tests.support.process import ServerProcess
 from tests.support.transports import GrpcTransport
-from tests.support.user import User, eventually, seat
+from tests.support.user import User, seat
+from tests.support.waiting import eventually
 
 
 class Ledger:

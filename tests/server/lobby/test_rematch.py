@@ -12,9 +12,9 @@ from tests.server.lobby.steps import (
     my_tables,
     on_both_stores,
     seated,
-    until,
 )
 from tests.support.user import refused
+from tests.support.waiting import next_where
 
 
 async def answer(user, table_id, accept=True):
@@ -56,7 +56,7 @@ async def test_simultaneous_answers_make_one_table_and_everyone_learns_its_id(si
         for stream in streams:
             await anext(await stack.enter_async_context(aclosing(stream)))
         await asyncio.gather(*(answer(tab, table_id) for user in users for tab in site.tabs(user)))
-        last = [await until(stream, lambda it: it.update.view.closed) for stream in streams]
+        last = [await next_where(stream, lambda it: it.update.view.closed) for stream in streams]
     [rematch] = {response.update.view.rematch_table_id for response in last}
 
     events = await users[0].events(table_id)

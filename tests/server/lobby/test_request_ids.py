@@ -2,7 +2,8 @@ import asyncio
 
 from grandprix import v1 as pb
 from tests.server.lobby.steps import BEGINNER, at_once, create, my_tables, on_both_stores, seated
-from tests.support.user import eventually, refused
+from tests.support.user import refused
+from tests.support.waiting import eventually
 
 pytestmark = on_both_stores
 

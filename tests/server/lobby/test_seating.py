@@ -15,9 +15,9 @@ from tests.server.lobby.steps import (
     on_both_stores,
     outcome,
     seated,
-    until,
 )
 from tests.support.user import refused, seat
+from tests.support.waiting import next_where
 
 
 @on_both_stores
@@ -182,7 +182,7 @@ async def test_a_spectators_stream_becomes_the_seats_when_they_join(site):
         view = (await anext(stream)).update.view
         assert (view.HasField("my_seat"), view.invite_code) == (False, "")
         await bob.JoinTable(table_id=table_id)
-        view = (await until(stream, lambda it: it.update.events)).update.view
+        view = (await next_where(stream, lambda it: it.update.events)).update.view
     assert view == await bob.view(table_id)
     assert view.my_seat == 1 and view.hand and view.invite_code
 

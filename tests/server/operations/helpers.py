@@ -31,10 +31,6 @@ async def failure_of(awaitable):
     return None
 
 
-async def drain(stream):
-    return [response async for response in stream]
-
-
 async def sql(node, statement, *arguments):
     return await node.server.store.database.write(lambda it: it.run(statement, *arguments))
 

@@ -2,7 +2,6 @@ import pytest
 
 from grandprix import v1 as pb
 from tests.server.operations.helpers import (
-    drain,
     failure_of,
     on_both_stores,
     one_move,
@@ -10,7 +9,8 @@ from tests.server.operations.helpers import (
     sql,
     whole_race,
 )
-from tests.support.user import User, eventually, refused, seat
+from tests.support.user import User, refused, seat
+from tests.support.waiting import drain, eventually
 
 PLAYER, TABLE = "p" + "0" * 16, "t" + "0" * 16
 COMMANDS = [

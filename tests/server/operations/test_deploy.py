@@ -18,7 +18,8 @@ from tests.server.operations.helpers import AGAINST_A_BOT, failure_of, get
 from tests.support.docs import ROOT
 from tests.support.process import ServerProcess
 from tests.support.transports import GrpcTransport
-from tests.support.user import User, eventually
+from tests.support.user import User
+from tests.support.waiting import eventually
 
 DEPLOY = ROOT / "server" / "deploy"
 

@@ -17,19 +17,13 @@ from structlog.testing import capture_logs
 from grandprix import v1 as pb
 from grandprix_server import server
 from grandprix_server.settings import Address, Settings
-from tests.server.operations.helpers import (
-    AGAINST_A_BOT,
-    drain,
-    failure_of,
-    get,
-    on_both_stores,
-    reading,
-)
+from tests.server.operations.helpers import AGAINST_A_BOT, failure_of, get, on_both_stores, reading
 from tests.support.node import ANY_PORT
 from tests.support.postgres import PASSWORD
 from tests.support.process import ServerProcess
 from tests.support.transports import GrpcTransport, WebTransport, path_of
-from tests.support.user import User, eventually, refused
+from tests.support.user import User, refused
+from tests.support.waiting import drain, eventually
 
 
 @pytest.fixture

@@ -12,7 +12,6 @@ from grandprix_server.api.addresses import client_address
 from grandprix_server.clock import Clock
 from tests.server.operations.helpers import (
     AGAINST_A_BOT,
-    drain,
     failure_of,
     on_both_ports,
     on_both_stores,
@@ -20,7 +19,8 @@ from tests.server.operations.helpers import (
     resigned_race,
 )
 from tests.support.transports import Failed
-from tests.support.user import User, eventually, refused, seat
+from tests.support.user import User, refused, seat
+from tests.support.waiting import drain, eventually
 
 LOOPBACK = (ip_network("127.0.0.1"),)
 

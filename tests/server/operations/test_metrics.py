@@ -19,7 +19,8 @@ from tests.server.operations.helpers import (
     sql,
 )
 from tests.support.node import ANY_PORT
-from tests.support.user import eventually, seat
+from tests.support.user import seat
+from tests.support.waiting import eventually
 
 
 def samples():

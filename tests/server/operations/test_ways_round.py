@@ -10,9 +10,10 @@ from grandprix import v1 as pb
 from grandprix.v1.game_service_pb2_grpc import GameServiceStub
 from grandprix_server.api import grpc_port
 from tests.support.game import Game, asking
-from tests.support.probes import metric, narrow_channel, until
+from tests.support.probes import metric, narrow_channel
 from tests.support.transports import grpc_failure, path_of
 from tests.support.user import User, refused
+from tests.support.waiting import eventually
 
 AGAINST_A_BOT = {"bots": [pb.BOT_LEVEL_BEGINNER]}
 
@@ -53,7 +54,7 @@ async def test_a_revoked_token_cannot_move_on_a_stream_that_it_has_stopped_readi
         call = GameServiceStub(channel).Play(metadata=[*mover.headers.items()])
         streams = node.server._streams.open
         await call.write(pb.PlayRequest(watches=[{"table_id": "x" * 128}] * 400))
-        await until(lambda: streams)
+        await eventually(lambda: streams)
         [stream] = streams
         while not stream.writing:  # until a write blocks
             await call.write(pb.PlayRequest(watches=[{"table_id": "x" * 128}] * 20))
