@@ -12,11 +12,12 @@ from google.protobuf.json_format import MessageToDict, ParseDict
 from grandprix import v1 as pb
 from grandprix.replay import verify_replay
 from grandprix_server.storage.schema import MIGRATIONS
+from tests.support.marks import on_both_stores
 from tests.support.postgres import programs
 from tests.support.user import User
 
 pytestmark = [
-    pytest.mark.parametrize("store", ["sqlite", "postgres"]),
+    on_both_stores,
     pytest.mark.parametrize("stored_format", range(1, len(MIGRATIONS) + 1)),
 ]
 

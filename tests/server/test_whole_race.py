@@ -1,13 +1,12 @@
 import asyncio
 
-import pytest
-
 from grandprix import v1 as pb
+from tests.support.marks import on_both_ports, on_both_stores
 from tests.support.user import seat
 
 pytestmark = [
-    pytest.mark.parametrize("store", ["sqlite", "postgres"]),
-    pytest.mark.parametrize("transport", ["grpc", "web"]),
+    on_both_stores,
+    on_both_ports,
 ]
 
 

@@ -3,17 +3,11 @@
 import asyncio
 from collections import Counter
 
-import pytest
-
 from grandprix import v1 as pb
 from grandprix_engine import Card, shuffle
 from grandprix_engine.cards import DECK
 from tests.support.user import seat
 from tests.support.waiting import eventually
-
-each_port_and_store = pytest.mark.parametrize(
-    ("store", "transport"), [("sqlite", "grpc"), ("sqlite", "web"), ("postgres", "grpc")]
-)
 
 
 class Game:

@@ -31,6 +31,10 @@ def response_type(name):
     return message_factory.GetMessageClass(METHODS[name].output_type)
 
 
+def frame(message, flags=0, length=None):
+    return struct.pack(">BI", flags, len(message) if length is None else length) + message
+
+
 class Failed(Exception):
     """`code` is like "NOT_FOUND". `reason` is None if the server sent no ErrorInfo."""
 
@@ -106,7 +110,7 @@ class WebTransport:
 
     async def stream(self, name, data, headers):
         headers = {"content-type": "application/connect+proto", **headers}
-        body, buffer = struct.pack(">BI", 0, len(data)) + data, b""
+        body, buffer = frame(data), b""
         try:
             async with self.http.stream("POST", path_of(name), content=body, headers=headers) as it:
                 async for chunk in it.aiter_bytes():

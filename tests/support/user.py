@@ -86,3 +86,27 @@ def refused(reason):
     with pytest.raises(Failed) as caught:
         yield caught
     assert caught.value.reason == reason, caught.value
+
+
+async def move_once(players, table_id):
+    """Returns who moved, the view that they answered, and the ack."""
+    for player in players:
+        if (view := await player.view(table_id)).decision.legal_moves:
+            return player, view, await player.answer(view)
+    raise AssertionError("nobody is to move")
+
+
+async def outcome(call):
+    """The response, or the reason for the refusal."""
+    try:
+        return await call
+    except Failed as failed:
+        return failed.reason
+
+
+async def failure_of(awaitable):
+    try:
+        await awaitable
+    except Failed as failure:
+        return failure
+    return None

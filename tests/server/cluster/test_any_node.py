@@ -8,16 +8,8 @@ import pytest
 from grandprix import AsyncClient
 from grandprix import v1 as pb
 from tests.support.history import History
-from tests.support.user import refused, seat
+from tests.support.user import move_once, refused, seat
 from tests.support.waiting import eventually
-
-
-async def move_once(players, table_id):
-    """Returns who moved, the view that they answered, and the ack."""
-    for player in players:
-        if (view := await player.view(table_id)).decision.legal_moves:
-            return player, view, await player.answer(view)
-    raise AssertionError("nobody is to move")
 
 
 @pytest.fixture

@@ -6,11 +6,10 @@ import pytest
 
 from grandprix import v1 as pb
 from tests.support.game import Game, deck_dealing, kinds, seconds, stack
+from tests.support.marks import on_both_stores
 from tests.support.probes import commits_held, metric, until_out_of_memory
 from tests.support.user import refused
 from tests.support.waiting import eventually
-
-both_stores = pytest.mark.parametrize("store", ["sqlite", "postgres"])
 
 
 async def run_out(node, game):
@@ -85,7 +84,7 @@ async def test_a_counter_decision_has_its_own_timer(node, monkeypatch, held, out
         await victim.answer(view)
 
 
-@both_stores
+@on_both_stores
 async def test_the_idle_limit_retires_a_seat_at_a_table_that_has_left_memory(start_node):
     node = await start_node(idle_limit=500)
     game = await Game.start(node)
@@ -122,7 +121,7 @@ async def restart(node, game, downtime):
     return earliest - 0.001
 
 
-@both_stores
+@on_both_stores
 async def test_a_deadline_survives_a_restart(node):
     game = await Game.start(node, move_timer={"seconds": 300})
     before = await game.view()
@@ -158,7 +157,7 @@ async def test_a_bot_takes_its_turn_after_a_restart_with_nobody_connected(node, 
     assert (await game.view()).decision.number == 3
 
 
-@both_stores
+@on_both_stores
 async def test_a_finished_table_leaves_memory_and_closes_after_five_minutes(node):
     game = await Game.start(node)
     await game.end()

@@ -13,10 +13,10 @@ from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
 from grandprix import v1 as pb
 from tests.support.game import Game, deck_dealing, stack
-from tests.support.transports import METHODS, path_of
+from tests.support.marks import on_the_web_port
+from tests.support.transports import METHODS, frame, path_of
 
 SERVICES = {method.containing_service.full_name for method in METHODS.values()}
-web = pytest.mark.parametrize("transport", ["web"])
 
 
 async def test_health(node):
@@ -54,10 +54,6 @@ async def test_reflection_describes_every_method_without_the_proto_files(node):
     call.cancel()
 
 
-def frame(message):
-    return struct.pack(">BI", 0, len(message)) + message
-
-
 def frames(body):
     while body:
         flags, length = struct.unpack(">BI", body[:5])
@@ -69,7 +65,7 @@ def post(node, name, headers=None, **content):
     return node.transport.http.post(path_of(name), headers=headers, **content)
 
 
-@web
+@on_the_web_port
 async def test_json_writes_zero_values_out_and_a_legal_move_goes_back_as_it_came(node, monkeypatch):
     stack(monkeypatch, deck_dealing("GO", "ACCIDENT"))
     game = await Game.start(node)
@@ -88,7 +84,7 @@ async def test_json_writes_zero_values_out_and_a_legal_move_goes_back_as_it_came
     assert answer.json() == {"seq": (await game.view()).seq}
 
 
-@web
+@on_the_web_port
 async def test_json_refuses_what_it_does_not_know_by_name(node):
     ann = await node.register()
     for name, ask, culprit in [
@@ -103,7 +99,7 @@ async def test_json_refuses_what_it_does_not_know_by_name(node):
     assert not (await ann.ListTables()).tables
 
 
-@web
+@on_the_web_port
 async def test_a_json_stream(node):
     ann = await node.register()
     table_id = (await ann.CreateTable()).view.table_id
@@ -130,7 +126,7 @@ async def grpc_web(node, name, request, headers):
     return messages, trailers
 
 
-@web
+@on_the_web_port
 async def test_grpc_web(node):
     ann = await node.register()
     [reply], trailers = await grpc_web(node, "CreateTable", pb.CreateTableRequest(), ann.headers)
@@ -152,7 +148,7 @@ async def test_grpc_web(node):
         assert error_details_pb2.ErrorInfo.FromString(detail.value).reason == "SEQ_OUT_OF_RANGE"
 
 
-@web
+@on_the_web_port
 @pytest.mark.parametrize(
     ("origins", "allowed", "others"),
     [

@@ -1,12 +1,11 @@
 """Every reason for refusing a move, the order of the checks, and that a refusal changes nothing."""
 
-import pytest
-
 from grandprix import v1 as pb
 from tests.support.game import Game, asking, deck_dealing, move, stack
+from tests.support.marks import on_both_ports
 from tests.support.user import User, refused
 
-pytestmark = pytest.mark.parametrize("transport", ["grpc", "web"])
+pytestmark = on_both_ports
 
 
 async def assert_refused(game, words, reason):

@@ -3,16 +3,15 @@
 import asyncio
 from contextlib import aclosing
 
-import pytest
-
 from grandprix import v1 as pb
 from grandprix_server.api.streams import Stream
 from tests.support.game import Game, kinds, seconds
+from tests.support.marks import on_both_ports
 from tests.support.probes import metric
 from tests.support.user import User, refused
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.parametrize("transport", ["grpc", "web"])
+pytestmark = on_both_ports
 
 
 async def test_the_first_update_comes_at_once_and_a_quiet_stream_gets_heartbeats(node):

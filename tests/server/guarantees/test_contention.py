@@ -2,19 +2,12 @@
 
 import asyncio
 
-from tests.support.game import Game, each_port_and_store, kinds, seconds
+from tests.support.game import Game, kinds, seconds
+from tests.support.marks import each_port_and_store
 from tests.support.probes import commits_held, until_deciding
-from tests.support.transports import Failed
-from tests.support.user import refused
+from tests.support.user import outcome, refused
 
 pytestmark = each_port_and_store
-
-
-async def outcome(call):
-    try:
-        return await call
-    except Failed as failure:
-        return failure.reason
 
 
 async def test_of_moves_racing_for_a_decision_one_counts(node, history):

@@ -7,7 +7,8 @@ from contextlib import aclosing
 import pytest
 
 from grandprix import v1 as pb
-from tests.support.game import Game, each_port_and_store, kinds
+from tests.support.game import Game, kinds
+from tests.support.marks import each_port_and_store, on_both_stores
 from tests.support.probes import commits_held, until_deciding
 from tests.support.process import ServerProcess
 from tests.support.transports import TRANSPORTS, Failed
@@ -42,7 +43,7 @@ async def succeeds(call):
         assert failure.code == "UNAVAILABLE"
 
 
-@pytest.mark.parametrize("store", ["sqlite", "postgres"])
+@on_both_stores
 async def test_sigkill_right_after_an_acknowledgement(server, lines, history):
     """Other tables are in full flow, so that the kill also lands among their commits."""
     game, *others = [await start_game(lines, history) for _ in range(4)]

@@ -7,7 +7,8 @@ from contextlib import aclosing
 import pytest
 
 from grandprix import v1 as pb
-from tests.support.game import Game, each_port_and_store
+from tests.support.game import Game
+from tests.support.marks import each_port_and_store
 from tests.support.probes import metric, until_out_of_memory
 from tests.support.waiting import eventually
 

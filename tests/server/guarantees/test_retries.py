@@ -5,7 +5,8 @@ import asyncio
 import pytest
 
 from grandprix import v1 as pb
-from tests.support.game import Game, asking, deck_dealing, each_port_and_store, kinds, stack
+from tests.support.game import Game, asking, deck_dealing, kinds, stack
+from tests.support.marks import each_port_and_store
 from tests.support.probes import until_out_of_memory
 from tests.support.relay import Relay
 from tests.support.transports import TRANSPORTS, Failed

@@ -3,17 +3,12 @@
 import asyncio
 from contextlib import aclosing
 
-import pytest
-
 from grandprix import v1 as pb
-from tests.support.transports import Failed
-from tests.support.user import seat
+from tests.support.user import outcome, seat
 from tests.support.waiting import next_where
 
 HUMAN, BOT = pb.PLAYER_KIND_HUMAN, pb.PLAYER_KIND_BOT
 BEGINNER = pb.BOT_LEVEL_BEGINNER
-
-on_both_stores = pytest.mark.parametrize("store", ["sqlite", "postgres"])
 
 
 async def create(user, bots=(), invitees=(), organize=False, **options):
@@ -37,20 +32,8 @@ def ids_of(tables):
     return [table.table_id for table in tables]
 
 
-def kinds(events):
-    return [event.WhichOneof("kind") for event in events]
-
-
 async def my_tables(user, *phases):
     return ids_of((await user.ListTables(mine=True, phases=phases, page_size=200)).tables)
-
-
-async def outcome(call):
-    """The response, or the reason for the refusal."""
-    try:
-        return await call
-    except Failed as failed:
-        return failed.reason
 
 
 async def at_once(*calls):

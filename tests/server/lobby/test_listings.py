@@ -10,10 +10,10 @@ from tests.server.lobby.steps import (
     finished,
     ids_of,
     my_tables,
-    on_both_stores,
     pages,
     seated,
 )
+from tests.support.marks import on_both_stores
 from tests.support.node import Node
 from tests.support.user import User, refused, seat
 from tests.support.waiting import next_where

@@ -14,11 +14,11 @@ from tests.server.lobby.steps import (
     at_once,
     closed,
     create,
-    kinds,
     my_tables,
-    on_both_stores,
     seated,
 )
+from tests.support.game import kinds
+from tests.support.marks import on_both_ports, on_both_stores
 from tests.support.user import refused
 from tests.support.waiting import eventually, next_where
 
@@ -186,7 +186,7 @@ async def test_a_table_out_of_seat_changes_makes_way_for_a_new_one(site):
     assert (await match(cy, seats=3)).phase == pb.PHASE_RACING
 
 
-@pytest.mark.parametrize("transport", ["grpc", "web"])
+@on_both_ports
 async def test_a_closed_tab_goes_offline_and_loses_its_seat(site, clock):
     [ann] = await site.players(1)
     table_id = (await match(ann)).table_id

@@ -1,8 +1,9 @@
 from contextlib import aclosing
 
 from grandprix import v1 as pb
-from tests.server.lobby.steps import BOT, HUMAN, at_once, on_both_stores, outcome, pages
-from tests.support.user import User, refused
+from tests.server.lobby.steps import BOT, HUMAN, at_once, pages
+from tests.support.marks import on_both_stores
+from tests.support.user import User, outcome, refused
 from tests.support.waiting import eventually, next_where
 
 

@@ -10,13 +10,12 @@ from tests.server.lobby.steps import (
     closed,
     create,
     finished,
-    kinds,
     my_tables,
-    on_both_stores,
-    outcome,
     seated,
 )
-from tests.support.user import refused, seat
+from tests.support.game import kinds
+from tests.support.marks import on_both_stores
+from tests.support.user import outcome, refused, seat
 from tests.support.waiting import next_where
 
 

@@ -4,17 +4,10 @@ import pytest
 
 from grandprix import v1 as pb
 from grandprix_server import ids
-from tests.server.lobby.steps import (
-    BEGINNER,
-    at_once,
-    create,
-    finished,
-    my_tables,
-    on_both_stores,
-    outcome,
-)
+from tests.server.lobby.steps import BEGINNER, at_once, create, finished, my_tables
+from tests.support.marks import on_both_stores
 from tests.support.transports import Failed
-from tests.support.user import refused, seat
+from tests.support.user import outcome, refused, seat
 
 WRONG_CODE = "0000-0000"
 MOVE = {"decision": 1, "move": {"action": pb.ACTION_ACCEPT}}

@@ -8,7 +8,8 @@ import pytest
 
 from grandprix import v1 as pb
 from grandprix_server.storage import schema
-from tests.server.operations.helpers import AGAINST_A_BOT, on_both_stores, resigned_race, sql
+from tests.server.operations.steps import AGAINST_A_BOT, execute, resigned_race, sql
+from tests.support.marks import on_both_stores
 from tests.support.node import Node
 from tests.support.process import BIN, clean_environment
 from tests.support.user import seat
@@ -111,11 +112,6 @@ async def test_restore_replaces_a_corrupt_database(backup, operate, database):
     assert await operate("check") == ["No damage. Tables: 1. Races verified: 0."]
 
 
-def change(path, statement):
-    with closing(sqlite3.connect(path, isolation_level=None)) as opened:
-        opened.execute(statement)
-
-
 @pytest.mark.parametrize(
     "spoil, complaint",
     [
@@ -123,8 +119,8 @@ def change(path, statement):
         (lambda it: it.write_bytes(b""), "not a sound backup"),
         (lambda it: it.write_bytes(it.read_bytes()[:-5000]), "not a sound backup"),
         (lambda it: it.write_bytes(it.read_bytes()[:-9000] + b"\xff" * 9000), "not a sound backup"),
-        (lambda it: change(it, "DROP TABLE grandprix"), "not a sound backup"),
-        (lambda it: change(it, "UPDATE grandprix SET format = 99"), "newer release"),
+        (lambda it: execute(it, "DROP TABLE grandprix"), "not a sound backup"),
+        (lambda it: execute(it, "UPDATE grandprix SET format = 99"), "newer release"),
     ],
 )
 async def test_a_bad_backup_changes_nothing(backup, command, database, tmp_path, spoil, complaint):

@@ -4,7 +4,6 @@ import asyncio
 import base64
 import json
 import logging
-import struct
 from collections import Counter
 from contextlib import aclosing, asynccontextmanager
 
@@ -14,12 +13,12 @@ import pytest
 from grandprix import v1 as pb
 from grandprix_server import http_port
 from tests.server.operations.generator import Generator
-from tests.server.operations.helpers import failure_of, resigned_race
-from tests.support.transports import METHODS, Failed, connect_failure, path_of, response_type
-from tests.support.user import seat
+from tests.server.operations.steps import resigned_race
+from tests.support.marks import on_the_web_port
+from tests.support.transports import METHODS, Failed, connect_failure, frame, path_of, response_type
+from tests.support.user import failure_of, seat
 
 WEB_METHODS = [name for name in METHODS if name != "Play"]
-on_the_web_port = pytest.mark.parametrize("transport", ["web"])
 
 
 @pytest.fixture(autouse=True)
@@ -141,10 +140,6 @@ async def test_a_call_with_no_message_at_all_is_refused(bench):
         call = bench.node.transport.channel.stream_stream(path_of(method))
         assert (await call([], metadata=headers, timeout=20).code()).name == "INVALID_ARGUMENT"
     assert await bench.logs() == before
-
-
-def frame(message, flags=0, length=None):
-    return struct.pack(">BI", flags, len(message) if length is None else length) + message
 
 
 def failure_in(response):

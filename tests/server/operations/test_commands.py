@@ -1,15 +1,9 @@
 import pytest
 
 from grandprix import v1 as pb
-from tests.server.operations.helpers import (
-    failure_of,
-    on_both_stores,
-    one_move,
-    resigned_race,
-    sql,
-    whole_race,
-)
-from tests.support.user import User, refused, seat
+from tests.server.operations.steps import resigned_race, sql, whole_race
+from tests.support.marks import on_both_stores
+from tests.support.user import User, failure_of, move_once, refused, seat
 from tests.support.waiting import drain, eventually
 
 PLAYER, TABLE = "p" + "0" * 16, "t" + "0" * 16
@@ -138,7 +132,7 @@ async def test_check_names_each_damaged_table_and_no_other(node, command, finish
     for damage in [*damages, "SELECT $1"]:
         tables.append(await (resigned_race if finished else seat)(players))
         for _ in range(0 if finished else 2):
-            await one_move(players, tables[-1])
+            await move_once(players, tables[-1])
         await sql(node, damage, tables[-1])
     outcome = await command("check")
     assert outcome.error.endswith("damaged tables: 8 of 9")
@@ -184,7 +178,7 @@ async def test_retention_deletes_only_tables_closed_long_enough_ago(start_node, 
     for table in ("tables", "log", "members"):
         kept = await sql(node, f"SELECT table_id FROM {table}")
         assert {table_id for (table_id,) in kept} == {racing, recent}
-    await one_move(players, racing)
+    await move_once(players, racing)
     await operate("check")
 
 

@@ -14,11 +14,11 @@ import pytest
 import yaml
 
 from grandprix_server import metrics
-from tests.server.operations.helpers import AGAINST_A_BOT, failure_of, get
+from tests.server.operations.steps import AGAINST_A_BOT, get
 from tests.support.docs import ROOT
 from tests.support.process import ServerProcess
 from tests.support.transports import GrpcTransport
-from tests.support.user import User
+from tests.support.user import User, failure_of
 from tests.support.waiting import eventually
 
 DEPLOY = ROOT / "server" / "deploy"

@@ -17,12 +17,14 @@ from structlog.testing import capture_logs
 from grandprix import v1 as pb
 from grandprix_server import server
 from grandprix_server.settings import Address, Settings
-from tests.server.operations.helpers import AGAINST_A_BOT, failure_of, get, on_both_stores, reading
+from tests.server.operations.steps import AGAINST_A_BOT, get
+from tests.support.marks import on_both_stores
 from tests.support.node import ANY_PORT
 from tests.support.postgres import PASSWORD
+from tests.support.probes import metric
 from tests.support.process import ServerProcess
 from tests.support.transports import GrpcTransport, WebTransport, path_of
-from tests.support.user import User, refused
+from tests.support.user import User, failure_of, refused
 from tests.support.waiting import drain, eventually
 
 
@@ -88,7 +90,7 @@ async def test_readiness_and_health_follow_the_store(
             for name in ("", "grandprix.v1.GameService")
         ]
         assert (await get(address, "/livez")).status_code == 200
-        shown = [(await get(address, "/readyz")).status_code, reading("ready"), *statuses]
+        shown = [(await get(address, "/readyz")).status_code, metric("ready"), *statuses]
         return shown == ([200, 1, 1, 1] if ready else [503, 0, 2, 2])
 
     await eventually(lambda: shows(True))

@@ -10,16 +10,11 @@ import pytest
 from grandprix import v1 as pb
 from grandprix_server.api.addresses import client_address
 from grandprix_server.clock import Clock
-from tests.server.operations.helpers import (
-    AGAINST_A_BOT,
-    failure_of,
-    on_both_ports,
-    on_both_stores,
-    reading,
-    resigned_race,
-)
+from tests.server.operations.steps import AGAINST_A_BOT, resigned_race
+from tests.support.marks import on_both_ports, on_both_stores
+from tests.support.probes import metric
 from tests.support.transports import Failed
-from tests.support.user import User, refused, seat
+from tests.support.user import User, failure_of, refused, seat
 from tests.support.waiting import drain, eventually
 
 LOOPBACK = (ip_network("127.0.0.1"),)
@@ -46,13 +41,13 @@ class From(User):
 
 @contextmanager
 def limited(name, wait=None):
-    hits = reading("limits_hit_total", limit=name)
+    hits = metric("limits_hit_total", limit=name)
     with refused("LIMIT_EXCEEDED") as caught:
         yield
     error = caught.value
     assert (error.code, error.limit) == ("RESOURCE_EXHAUSTED", name) and name in error.message
     assert error.retry_after == (wait and pytest.approx(wait, abs=0.002))
-    assert reading("limits_hit_total", limit=name) == hits + 1
+    assert metric("limits_hit_total", limit=name) == hits + 1
 
 
 @pytest.fixture

@@ -9,17 +9,11 @@ import pytest
 from grandprix import v1 as pb
 from grandprix_engine.bots import BUILT_IN
 from grandprix_server import metrics
-from tests.server.operations.helpers import (
-    AGAINST_A_BOT,
-    failure_of,
-    get,
-    on_both_ports,
-    one_move,
-    reading,
-    sql,
-)
+from tests.server.operations.steps import AGAINST_A_BOT, get, sql
+from tests.support.marks import on_both_ports
 from tests.support.node import ANY_PORT
-from tests.support.user import seat
+from tests.support.probes import metric
+from tests.support.user import failure_of, move_once, seat
 from tests.support.waiting import eventually
 
 
@@ -88,7 +82,7 @@ async def test_retries_refusals_and_forced_moves_are_not_moves(node, rise, clock
 @on_both_ports
 async def test_gauges_rise_and_come_back_to_zero(node, rise, clock, settles):
     def tables():
-        return [reading("tables", phase=phase) for phase in ("waiting", "racing", "finished")]
+        return [metric("tables", phase=phase) for phase in ("waiting", "racing", "finished")]
 
     ann, _ = players = await node.players(2)
     waiting, racing = (await ann.CreateTable()).view.table_id, await seat(players)
@@ -97,7 +91,7 @@ async def test_gauges_rise_and_come_back_to_zero(node, rise, clock, settles):
     for stream in streams:
         await anext(stream)
     assert (rise("streams"), rise("watches"), rise("resumes_total")) == (3, 2, 1)
-    await settles(lambda: tables() == [1, 1, 0] and reading("tables_loaded") >= 1)
+    await settles(lambda: tables() == [1, 1, 0] and metric("tables_loaded") >= 1)
     await ann.Resign(table_id=racing)
     await ann.CancelTable(table_id=waiting)
     await settles(lambda: tables() == [0, 0, 1])
@@ -105,7 +99,7 @@ async def test_gauges_rise_and_come_back_to_zero(node, rise, clock, settles):
         await stream.aclose()
     await settles(lambda: rise("streams") == rise("watches") == 0)
     clock.skip(300)
-    await settles(lambda: tables() == [0, 0, 0] and reading("tables_loaded") == 0)
+    await settles(lambda: tables() == [0, 0, 0] and metric("tables_loaded") == 0)
     await settles(lambda: rise("event_loop_lag_seconds_count") > 0)
 
 
@@ -124,9 +118,9 @@ async def test_a_reader_that_stops_reading_shows_as_stalled(node, settles):
     ann.transport.channel = grpc.aio.insecure_channel(str(node.settings.grpc), options)
     stream = ann.Play(ask_for_the_whole_log_again_and_again())
     await anext(stream)
-    await settles(lambda: reading("streams_stalled") == 1)
+    await settles(lambda: metric("streams_stalled") == 1)
     await stream.aclose()
-    await settles(lambda: reading("streams_stalled") == 0)
+    await settles(lambda: metric("streams_stalled") == 0)
 
 
 async def test_a_failing_bot_and_a_damaged_table_are_counted(
@@ -138,7 +132,7 @@ async def test_a_failing_bot_and_a_damaged_table_are_counted(
     assert rise("bot_failures_total") == rise("bot_think_seconds_count", "beginner") > 0
 
     table_id = await seat(players)
-    await one_move(players, table_id)
+    await move_once(players, table_id)
     await sql(node, "UPDATE log SET events = x'ff' WHERE table_id = $1", table_id)
     await node.stop()
     clock.skip(3600)
@@ -150,7 +144,7 @@ async def test_the_page_names_the_build_and_the_process_but_no_table_or_player(s
     node = await start_node(metrics=ANY_PORT)
     players = await node.players(2)
     table_id = await seat(players)
-    await one_move(players, table_id)
+    await move_once(players, table_id)
     page = (await get(node.settings.metrics, "/metrics")).text
     assert 'grandprix_build_info{python="3.' in page and "process_resident_memory_bytes" in page
     assert table_id not in page and players[0].id not in page

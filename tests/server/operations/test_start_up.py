@@ -1,9 +1,7 @@
 """Settings, and everything that stops a server from starting: one line, and a status."""
 
 import socket
-import sqlite3
 import subprocess
-from contextlib import closing
 from dataclasses import fields
 from pathlib import Path
 
@@ -14,10 +12,11 @@ from grandprix_server import cli
 from grandprix_server.errors import OperatorError
 from grandprix_server.settings import Settings, flags
 from grandprix_server.storage import schema
-from tests.server.operations.helpers import on_both_stores, one_move, sql
+from tests.server.operations.steps import execute, sql
+from tests.support.marks import on_both_stores
 from tests.support.postgres import PASSWORD
 from tests.support.process import BIN, clean_environment
-from tests.support.user import seat
+from tests.support.user import move_once, seat
 
 FREE_PORTS = ["--grpc", "127.0.0.1:0", "--web", "127.0.0.1:0", "--metrics", "127.0.0.1:0"]
 
@@ -53,11 +52,6 @@ async def test_a_database_in_use(node, database):
 def test_a_wrong_password_is_not_shown(postgres):
     line = complaint(postgres.url().replace(PASSWORD, "opensesame"))
     assert "cannot connect" in line and "opensesame" not in line
-
-
-def execute(path, statement):
-    with closing(sqlite3.connect(path, isolation_level=None)) as opened:
-        opened.execute(statement)
 
 
 @pytest.mark.parametrize(
@@ -99,7 +93,7 @@ async def test_a_migration_is_all_or_nothing_and_races_go_on_after_it(node, monk
     monkeypatch.setattr(schema, "MIGRATIONS", [*format_1, format_2])
     for _ in range(2):  # the second start has nothing to do
         await node.start()
-        await one_move([player.via(node.transport) for player in players], table_id)
+        await move_once([player.via(node.transport) for player in players], table_id)
         assert not await sql(node, "SELECT * FROM teams")
         await node.stop()
     monkeypatch.setattr(schema, "MIGRATIONS", format_1)

@@ -1,0 +1,10 @@
+"""Running a test on more than SQLite and gRPC."""
+
+import pytest
+
+on_both_stores = pytest.mark.parametrize("store", ["sqlite", "postgres"])
+on_both_ports = pytest.mark.parametrize("transport", ["grpc", "web"])
+on_the_web_port = pytest.mark.parametrize("transport", ["web"])
+each_port_and_store = pytest.mark.parametrize(
+    ("store", "transport"), [("sqlite", "grpc"), ("sqlite", "web"), ("postgres", "grpc")]
+)
