@@ -3,8 +3,8 @@
 import pytest
 import trustme
 
+from tests.support.addresses import dead_address
 from tests.support.process import ServerProcess
-from tests.support.relay import dead_address
 
 
 @pytest.mark.parametrize(

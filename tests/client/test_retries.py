@@ -9,7 +9,8 @@ import grandprix
 from grandprix import AsyncClient, connection
 from grandprix import v1 as pb
 from grandprix.errors import unavailable
-from tests.support.relay import Relay, dead_address, hung_address
+from tests.support.addresses import dead_address, hung_address
+from tests.support.proxy import Proxy
 from tests.support.scripted import refuse, scripted_server, update
 
 
@@ -100,22 +101,22 @@ async def test_it_moves_on_from_an_address_that_is_dead_hung_or_stopping(shared_
 
 
 async def test_a_lost_reply_makes_one_table(shared_server):
-    async with Relay(shared_server.grpc) as relay, AsyncClient(shared_server.grpc) as direct:
+    async with Proxy(shared_server.grpc) as proxy, AsyncClient(shared_server.grpc) as direct:
         await direct.register("Ann")
-        async with AsyncClient(relay.address, token=direct.token) as client:
+        async with AsyncClient(proxy.address, token=direct.token) as client:
             await client.get_player()
-            relay.lose_replies()
+            proxy.lose_replies()
             creation = asyncio.create_task(client.create_table())
             async for listing in direct.watch_my_tables():
                 if listing.tables:
                     break
-            relay.cut()
+            proxy.cut()
             table = await creation
         assert [each.table_id async for each in direct.list_tables(mine=True)] == [table.table_id]
 
 
 async def test_a_stream_gives_each_event_once_however_often_it_is_cut(shared_server):
-    async with Relay(shared_server.grpc) as relay, AsyncClient(relay.address) as client:
+    async with Proxy(shared_server.grpc) as proxy, AsyncClient(proxy.address) as client:
         await client.register("Ann")
         table = await client.create_table(distance_km=500, bots=[pb.BOT_LEVEL_BEGINNER], seed="cut")
         seqs, answered = [], 0
@@ -123,13 +124,13 @@ async def test_a_stream_gives_each_event_once_however_often_it_is_cut(shared_ser
             seqs += [event.seq for event in news.events]
             decision = news.view.decision
             if decision.legal_moves and decision.number > answered:
-                if relay.connections < 6:
-                    relay.cut()
+                if proxy.connections < 6:
+                    proxy.cut()
                 answered = decision.number
                 await client.submit_move(table.table_id, answered, decision.legal_moves[0])
             elif news.view.HasField("result"):
                 await client.answer_rematch(table.table_id, accept=False)
-    assert relay.connections >= 6
+    assert proxy.connections >= 6
     assert seqs == list(range(1, news.seq + 1))
 
 

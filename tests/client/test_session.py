@@ -9,14 +9,14 @@ from grpc import StatusCode
 import grandprix
 from grandprix import AsyncClient
 from grandprix import v1 as pb
-from tests.support.relay import Relay
+from tests.support.proxy import Proxy
 from tests.support.scripted import scripted_server, update
 
 QUICK = {"distance_km": 500, "bots": [pb.BOT_LEVEL_BEGINNER]}
 
 
 async def test_races_go_on_through_lost_replies_and_cuts(shared_server):
-    async with Relay(shared_server.grpc) as relay, AsyncClient(relay.address) as client:
+    async with Proxy(shared_server.grpc) as proxy, AsyncClient(proxy.address) as client:
         await client.register("Ann")
         racing = {(await client.create_table(**QUICK, seed=str(n))).table_id for n in range(8)}
         seqs, sent, acked = defaultdict(list), Counter(), Counter()
@@ -33,13 +33,13 @@ async def test_races_go_on_through_lost_replies_and_cuts(shared_server):
                         sent[news.table_id, decision.number] = 1
                         session.move(news.table_id, decision.number, decision.legal_moves[0])
                         if len(sent) % 25 == 0:
-                            relay.lose_replies()
-                            asyncio.get_running_loop().call_later(0.03, relay.cut)
+                            proxy.lose_replies()
+                            asyncio.get_running_loop().call_later(0.03, proxy.cut)
                     if news.view.HasField("result"):
                         racing.discard(news.table_id)
                 if not racing and len(acked) == len(sent):
                     break
-    assert relay.connections > 2
+    assert proxy.connections > 2
     assert acked == sent
     assert all(each == list(range(1, len(each) + 1)) for each in seqs.values())
 

@@ -4,10 +4,10 @@ import subprocess
 import sys
 
 from grandprix_server.cli import cli
+from tests.support.addresses import dead_address
 from tests.support.docs import code_blocks
 from tests.support.node import Node
 from tests.support.process import BIN, clean_environment
-from tests.support.relay import dead_address
 
 PAGE = "docs/cluster.md"
 URL = "postgresql://grandprix:PASSWORD@db.example.com/grandprix"

@@ -1,17 +1,19 @@
-"""A relay that also stalls, and that knows enough of PostgreSQL's protocol to pick its moment."""
+"""A TCP proxy on loopback that cuts, stalls and loses replies.
+
+It knows enough of PostgreSQL's protocol to pick its moment.
+"""
 
 import asyncio
 import re
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from tests.support.relay import Relay
-
 
 @dataclass(eq=False)
 class _Link:
     to_client: asyncio.StreamWriter
     to_server: asyncio.StreamWriter
+    mute: bool = False
     listens: bool = False
     appends: bool = False
     """Its transaction has announced rows, so it is no mere heartbeat."""
@@ -19,9 +21,10 @@ class _Link:
     stranded: bool = False
 
 
-class Proxy(Relay):
+class Proxy:
     def __init__(self, target):
-        super().__init__(target)
+        self.target = target.split(":")
+        self.connections = 0
         self.deaf = False
         """Notifications are lost, and their connection seems well."""
         self._links = set()
@@ -33,9 +36,16 @@ class Proxy(Relay):
     def before(cls, url):
         return cls(re.search(r"@(.*)/", url)[1])
 
+    async def __aenter__(self):
+        self._server = await asyncio.start_server(self._serve, "127.0.0.1", 0)
+        self.address = f"127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
+        return self
+
     async def __aexit__(self, *_):
         self._flowing.set()
-        await super().__aexit__()
+        self._server.close()
+        self.cut()
+        await asyncio.sleep(0)
         while self._links:
             self.cut()
             await asyncio.sleep(0.01)
@@ -54,6 +64,16 @@ class Proxy(Relay):
             self._stalls -= 1
             if not self._stalls:
                 self._flowing.set()
+
+    def lose_replies(self):
+        """On the connections that are open now, requests arrive and nothing comes back."""
+        for link in self._links:
+            link.mute = True
+
+    def cut(self):
+        for link in self._links:
+            link.to_client.transport.abort()
+            link.to_server.transport.abort()
 
     def cut_listeners(self):
         listeners = [link for link in self._links if link.listens]
@@ -81,14 +101,12 @@ class Proxy(Relay):
             return
         link = _Link(to_client, to_server)
         self._links.add(link)
-        self._writers |= {to_client, to_server}
         await asyncio.gather(
             self._carry(link, from_client, to_server, self._request),
             self._carry(link, from_server, to_client, self._reply),
         )
         to_server.transport.abort()
         self._links.remove(link)
-        self._writers -= {to_client, to_server}
 
     async def _carry(self, link, reader, writer, inspect):
         with suppress(OSError):
@@ -116,6 +134,8 @@ class Proxy(Relay):
         return data
 
     def _reply(self, link, data):
+        if link.mute:
+            return b""
         if link.lost_reply:
             link.to_client.transport.abort()
             if not link.lost_reply.done():

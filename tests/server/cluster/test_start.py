@@ -7,9 +7,9 @@ import pytest
 
 from grandprix_server.errors import OperatorError
 from grandprix_server.storage.store import open_database
+from tests.support.addresses import dead_address
 from tests.support.postgres import PASSWORD
 from tests.support.process import BIN, clean_environment
-from tests.support.relay import dead_address
 
 MALFORMED, NOT_A_URL = "percent-encode", "a file's path or a postgresql:// URL"
 

@@ -8,7 +8,7 @@ from grandprix import v1 as pb
 from tests.support.game import Game, asking, deck_dealing, kinds, stack
 from tests.support.marks import each_port_and_store
 from tests.support.probes import until_out_of_memory
-from tests.support.relay import Relay
+from tests.support.proxy import Proxy
 from tests.support.transports import TRANSPORTS, Failed
 from tests.support.user import refused
 from tests.support.waiting import eventually
@@ -21,14 +21,14 @@ def lose_reply(node, transport, history):
     """`await lose_reply(user, "Resign", ask, taken_effect)`: it arrives, and the line then dies."""
 
     async def call(user, name, ask, taken_effect):
-        async with Relay(str(getattr(node.settings, transport))) as relay:
-            line = TRANSPORTS[transport](relay.address)
+        async with Proxy(str(getattr(node.settings, transport))) as proxy:
+            line = TRANSPORTS[transport](proxy.address)
             caller = history.record(user.via(line))
             await caller.GetPlayer()
-            relay.lose_replies()
+            proxy.lose_replies()
             unanswered = asyncio.create_task(getattr(caller, name)(**ask))
             await taken_effect
-            relay.cut()
+            proxy.cut()
             with pytest.raises(Failed, match="UNAVAILABLE"):
                 await unanswered
             await line.close()
