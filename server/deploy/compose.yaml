@@ -16,7 +16,7 @@ services:
       - data:/data
 
   prometheus:
-    image: docker.io/prom/prometheus:v3.5.0
+    image: prom/prometheus:v3.5.0
     restart: unless-stopped
     ports:
       - 127.0.0.1:9090:9090
