@@ -1,4 +1,4 @@
-"""The examples of docs/python.md."""
+"""The examples of docs/python.md, and the README's bot that it starts from."""
 
 import re
 import subprocess
@@ -14,11 +14,12 @@ from tests.support.process import BIN
 
 PAGE = "docs/python.md"
 TEXT = (ROOT / PAGE).read_text(encoding="utf-8")
+EXAMPLES = [*code_blocks("README.md", "python"), *code_blocks(PAGE, "python")]
 PRINTS = [r"(Won|Lost) with \d+ km", "WRONG_ACTION", "All five have finished", "Sound"]
 
 
 @pytest.mark.parametrize(
-    ("example", "printed"), list(zip(code_blocks(PAGE, "python"), PRINTS, strict=True)), ids=PRINTS
+    ("example", "printed"), list(zip(EXAMPLES, PRINTS, strict=True)), ids=PRINTS
 )
 def test_a_python_example(example, printed, shared_server, tmp_path):
     source = example.replace("127.0.0.1:50051", shared_server.grpc)
