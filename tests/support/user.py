@@ -1,6 +1,5 @@
 """A caller: `await user.GetTable(table_id=...)` for any RPC, and a few ways to play."""
 
-import asyncio
 from contextlib import aclosing, contextmanager
 
 import pytest
@@ -89,9 +88,25 @@ def refused(reason):
     assert caught.value.reason == reason, caught.value
 
 
-async def eventually(check, seconds=30):
-    """Await `check()` until it gives something true, and return that."""
-    async with asyncio.timeout(seconds):
-        while not (outcome := await check()):
-            await asyncio.sleep(0.02)
-        return outcome
+async def move_once(players, table_id):
+    """Returns who moved, the view that they answered, and the ack."""
+    for player in players:
+        if (view := await player.view(table_id)).decision.legal_moves:
+            return player, view, await player.answer(view)
+    raise AssertionError("nobody is to move")
+
+
+async def outcome(call):
+    """The response, or the reason for the refusal."""
+    try:
+        return await call
+    except Failed as failed:
+        return failed.reason
+
+
+async def failure_of(awaitable):
+    try:
+        await awaitable
+    except Failed as failure:
+        return failure
+    return None

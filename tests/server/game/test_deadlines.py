@@ -6,10 +6,10 @@ import pytest
 
 from grandprix import v1 as pb
 from tests.support.game import Game, deck_dealing, kinds, seconds, stack
-from tests.support.probes import commits_held, metric, until, until_out_of_memory
+from tests.support.marks import on_both_stores
+from tests.support.probes import commits_held, metric, until_out_of_memory
 from tests.support.user import refused
-
-both_stores = pytest.mark.parametrize("store", ["sqlite", "postgres"])
+from tests.support.waiting import eventually
 
 
 async def run_out(node, game):
@@ -25,7 +25,7 @@ async def pass_unattended(node, deadline):
     """No call prompts the server: the test only watches a counter."""
     forced = metric("deadline_lateness_seconds_count")
     node.clock.skip(deadline - node.clock.now() + 2)
-    await until(lambda: metric("deadline_lateness_seconds_count") > forced)
+    await eventually(lambda: metric("deadline_lateness_seconds_count") > forced)
 
 
 async def test_a_turn_that_runs_out_is_a_discard_and_not_the_players_move(node, monkeypatch):
@@ -84,7 +84,7 @@ async def test_a_counter_decision_has_its_own_timer(node, monkeypatch, held, out
         await victim.answer(view)
 
 
-@both_stores
+@on_both_stores
 async def test_the_idle_limit_retires_a_seat_at_a_table_that_has_left_memory(start_node):
     node = await start_node(idle_limit=500)
     game = await Game.start(node)
@@ -121,7 +121,7 @@ async def restart(node, game, downtime):
     return earliest - 0.001
 
 
-@both_stores
+@on_both_stores
 async def test_a_deadline_survives_a_restart(node):
     game = await Game.start(node, move_timer={"seconds": 300})
     before = await game.view()
@@ -153,11 +153,11 @@ async def test_a_bot_takes_its_turn_after_a_restart_with_nobody_connected(node, 
     await game.step()
     moves = metric("moves_total")
     await restart(node, game, downtime=9)
-    await until(lambda: metric("moves_total") > moves)
+    await eventually(lambda: metric("moves_total") > moves)
     assert (await game.view()).decision.number == 3
 
 
-@both_stores
+@on_both_stores
 async def test_a_finished_table_leaves_memory_and_closes_after_five_minutes(node):
     game = await Game.start(node)
     await game.end()
@@ -191,7 +191,7 @@ async def test_an_open_stream_is_shown_a_deadline_that_an_outage_moved(node, dat
         before = (await anext(stream)).update.view
         async with commits_held(database):
             node.clock.skip(3600)
-            await until(lambda: not node.server.ready)
+            await eventually(lambda: not node.server.ready)
         while not (update := (await anext(stream)).update).HasField("view"):
             pass
     assert not update.events and update.view.decision.number == before.decision.number

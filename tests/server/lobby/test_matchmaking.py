@@ -14,13 +14,13 @@ from tests.server.lobby.steps import (
     at_once,
     closed,
     create,
-    kinds,
     my_tables,
-    on_both_stores,
     seated,
-    until,
 )
-from tests.support.user import eventually, refused
+from tests.support.game import kinds
+from tests.support.marks import on_both_ports, on_both_stores
+from tests.support.user import refused
+from tests.support.waiting import eventually, next_where
 
 
 async def match(user, **options):
@@ -134,7 +134,7 @@ async def test_a_seat_lapses_unless_its_own_player_watches_or_asks_again(site, c
             await match(asker)
             await poller.ListEvents(table_id=polled)
             await chores_done(site)
-        await until(stream, lambda it: "seat_left" in kinds(it.update.events))
+        await next_where(stream, lambda it: "seat_left" in kinds(it.update.events))
         assert seated(await gone.view(table_id)) == [watcher.id, "", "", ""]
         assert (await my_tables(asker), await my_tables(poller)) == ([asked], [polled])
         assert await my_tables(gone) == []
@@ -186,7 +186,7 @@ async def test_a_table_out_of_seat_changes_makes_way_for_a_new_one(site):
     assert (await match(cy, seats=3)).phase == pb.PHASE_RACING
 
 
-@pytest.mark.parametrize("transport", ["grpc", "web"])
+@on_both_ports
 async def test_a_closed_tab_goes_offline_and_loses_its_seat(site, clock):
     [ann] = await site.players(1)
     table_id = (await match(ann)).table_id

@@ -4,7 +4,6 @@ import asyncio
 import base64
 import json
 import logging
-import struct
 from collections import Counter
 from contextlib import aclosing, asynccontextmanager
 
@@ -12,14 +11,14 @@ import grpc
 import pytest
 
 from grandprix import v1 as pb
-from grandprix_server import listening
+from grandprix_server import http_port
 from tests.server.operations.generator import Generator
-from tests.server.operations.helpers import failure_of, resigned_race
-from tests.support.transports import METHODS, Failed, connect_failure, path_of, response_type
-from tests.support.user import seat
+from tests.server.operations.steps import resigned_race
+from tests.support.marks import on_the_web_port
+from tests.support.transports import METHODS, Failed, connect_failure, frame, path_of, response_type
+from tests.support.user import failure_of, seat
 
 WEB_METHODS = [name for name in METHODS if name != "Play"]
-on_the_web_port = pytest.mark.parametrize("transport", ["web"])
 
 
 @pytest.fixture(autouse=True)
@@ -143,10 +142,6 @@ async def test_a_call_with_no_message_at_all_is_refused(bench):
     assert await bench.logs() == before
 
 
-def frame(message, flags=0, length=None):
-    return struct.pack(">BI", flags, len(message) if length is None else length) + message
-
-
 def failure_in(response):
     """Of a whole response in any of the web port's protocols; None if it succeeded."""
     kind, body = response.headers["content-type"], response.content
@@ -255,7 +250,7 @@ async def test_idle_and_slow_connections_are_closed_but_not_a_quiet_stream(start
     table_id = (await ann.CreateTable()).view.table_id
     async with aclosing(ann.StreamEvents(table_id=table_id)) as stream:
         await anext(stream)
-        monkeypatch.setattr(listening, "_PATIENCE_SECONDS", 0.3)
+        monkeypatch.setattr(http_port, "_PATIENCE_SECONDS", 0.3)
         unfinished = f"{HEAD}content-length: 100000\r\n\r\n"
         async with asyncio.timeout(60):  # under the real patience
             await asyncio.gather(
