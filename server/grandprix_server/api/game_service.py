@@ -69,7 +69,8 @@ class GameService:
                     await stream.wait()
                 finally:
                     timer.cancel()
-            update = live.update(ask.after_seq, call.viewer_id, self._clock.now())
+            update = watch.feed.take()
+            assert update  # a feed's first is never empty
             return _listed(update)
 
     def play(self, call: Call, requests: AsyncIterator[pb.PlayRequest]) -> AsyncGenerator[bytes]:

@@ -1,6 +1,7 @@
 """Writing a batch of appends within one transaction."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 from grandprix_server.storage.database import Sql, Transaction
 from grandprix_server.storage.records import Append, Conflict, Listing, Request, Setup
@@ -18,7 +19,7 @@ async def write_batch(sql: Transaction, batch: Sequence[Append]) -> tuple[set[st
 
     The batch has a table at most once. Locks are taken in one order: logs by table, then players.
     """
-    batch = sorted(batch, key=lambda append: append.table_id)
+    batch = sorted(batch, key=attrgetter("table_id"))
     written = await _insert_rows(sql, batch)
     appends = [append for append in batch if append.table_id in written]
     if rematches := [append.rematch for append in appends if append.rematch]:

@@ -43,12 +43,12 @@ class Feed:
 
     def take(self) -> bytes | None:
         """The next Update, serialised: the first at once, then only when something has changed."""
-        live = self.live
-        deadline = live.deadline
-        if self.cursor == live.table.seq and self._deadline_shown == deadline:
+        live, now = self.live, self._clock.now()
+        table, deadline = live.table, live.deadline
+        if self.cursor == table.seq and self._deadline_shown == deadline:
             return None
-        update = live.update(self.cursor, self._player_id, self._clock.now())
-        self.cursor, self._deadline_shown = live.table.seq, deadline
+        update = live.picture.update(table, live.log, self.cursor, deadline, self._player_id, now)
+        self.cursor, self._deadline_shown = table.seq, deadline
         return update
 
     def heartbeat(self) -> bytes:

@@ -83,23 +83,23 @@ class LiveTable:
                     await scribe.store.tables.keep_request(request, self.table_id, change.now)
                 return change
             try:
-                row = await scribe.commit(change)
+                await scribe.commit(change)
             except Conflict:
                 if request and await scribe.store.tables.find_request(request):
                     raise
                 await self.catch_up()
                 continue
-            self.accept(change, row)
+            self.accept(change)
             return change
 
     async def _was_stale(self, change: Change) -> bool:
         await self.catch_up()
         return self.table is not change.before
 
-    def accept(self, change: Change, row: bytes) -> None:
+    def accept(self, change: Change) -> None:
         """Take in a change that this node has committed."""
         if change.position == len(self.log):  # else a read of the store got here first
-            self._extend(row, change.table)
+            self._extend(change.row, change.table)
             self.wake_watchers()
         self.used_at = change.now
         self._on_commit(self, change)
@@ -131,7 +131,3 @@ class LiveTable:
 
     def view(self, player_id: str | None) -> pb.View:
         return pb.View.FromString(self.picture.view(self.table, self.deadline, player_id))
-
-    def update(self, after_seq: int, player_id: str | None, now: float) -> bytes:
-        """A serialised Update."""
-        return self.picture.update(self.table, self.log, after_seq, self.deadline, player_id, now)

@@ -108,9 +108,8 @@ class Picture:
             public = table.race.view()
             parts += _deck_size(public.deck_size), _discards(bytes(public.discards))
             seats = public.seats
-        for occupant, (car, hand_size, played, retired) in zip(
-            self._occupants, seats, strict=False
-        ):
+        for seat, occupant in enumerate(self._occupants):
+            car, hand_size, played, retired = seats[seat]
             cards = _hand_size(hand_size) + _played(bytes(played))
             parts.append(_seat(occupant + cards + _car(car, retired)))
         self._public = b"".join(parts)

@@ -65,9 +65,9 @@ class Tables:
         change = seating.create(setup, options, occupants, self.clock.now(), idle_limit)
         change.request = request
         # If the caller goes away now, the sweep finds the table when something is due.
-        row = await self._scribe.commit(change)
+        await self._scribe.commit(change)
         live = self._keep(LiveTable(change.before, self._scribe, self._on_commit))
-        live.accept(change, row)
+        live.accept(change)
         return live
 
     async def _load(self, table_id: str) -> LiveTable:
@@ -90,7 +90,7 @@ class Tables:
             self.timekeeper.take_charge(live)
         if rematch := change.rematch:
             sequel = self._keep(LiveTable(rematch.before, self._scribe, self._on_commit))
-            sequel.accept(rematch, rematch.row)
+            sequel.accept(rematch)
 
     def _hear(self, changed: Iterable[str]) -> None:
         """A table just used may be about to get a watcher, whose read this news has missed."""

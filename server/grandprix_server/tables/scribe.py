@@ -27,14 +27,15 @@ class Scribe:
         self.settings = settings
         self._players = Locks()
 
-    async def commit(self, change: Change) -> bytes:
-        """Returns the row. Raises Conflict if the change must be decided again."""
+    async def commit(self, change: Change) -> None:
+        """Raises Conflict if the change must be decided again."""
         subject = change.rematch or change
         lobby, race = subject.table.lobby, subject.table.race
         starts = lobby.phase == pb.PHASE_WAITING and all(lobby.occupants)
         finishes = lobby.phase == pb.PHASE_RACING and race and race.result
         if not (starts or finishes):
-            return await self._append(change)
+            await self.store.append(_append_of(change))
+            return
 
         # The store would refuse a stale rating anyway. The locks spare this node the retries.
         rated_players = lobby.player_ids if ratings.is_rated(lobby) else []
@@ -44,19 +45,13 @@ class Scribe:
             else:
                 before = await self.store.players.ratings(rated_players) if rated_players else []
                 racing.finish(subject, before)
-            row = await self._append(change)
+            await self.store.append(_append_of(change))
         _report(subject.table.lobby)
-        return row
 
     async def _under_cap(self, lobby: Lobby) -> bool:
         since = self.clock.now() - _DAY
         races = await self.store.tables.rated_races_since(ratings.lineup(lobby), since)
         return races < self.settings.rated_races_per_day
-
-    async def _append(self, change: Change) -> bytes:
-        append = _append_of(change)
-        await self.store.append(append)
-        return append.events
 
 
 def _append_of(change: Change) -> Append:
