@@ -34,6 +34,11 @@ class Move(NamedTuple):
     card: Card | None = None
     target: int | None = None
 
+    @property
+    def km(self) -> int:
+        """How far the move drives: 0 unless it plays a distance card."""
+        return self.card.km if self.card and self.action is Action.PLAY else 0
+
     @staticmethod
     def play(card: Card, target: int | None = None) -> "Move":
         return Move(Action.PLAY, card, target)

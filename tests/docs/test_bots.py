@@ -11,7 +11,7 @@ from tests.support.process import BIN, clean_environment
 
 PAGE = "docs/bots.md"
 ADDRESS = "127.0.0.1:50051"
-MY_BOT, LEADERBOARD, LEARNED = code_blocks(PAGE, "python")
+MY_BOT, LEARNED = code_blocks(PAGE, "python")
 
 
 @pytest.fixture
@@ -62,11 +62,10 @@ def test_a_saved_race_verifies(start):
 
 def test_the_bot_reaches_the_leaderboard(start, server_process):
     address = server_process.grpc
-    assert ADDRESS in LEADERBOARD
     for bot in [start(words, address) for words in ("bot my_bot.py", "bot expert")]:
         output(bot)
-    board = python(LEADERBOARD.replace(ADDRESS, address))
-    assert sorted(re.findall(r"(\w+): -?\d+ after 3 races", board)) == ["MyBot", "Rival"]
+    board = output(start("grandprix leaderboard", address))
+    assert sorted(re.findall(r"(?m)^[12] +(\w+) +\d+ +3 *$", board)) == ["MyBot", "Rival"]
 
 
 def test_a_policy_races_in_the_environment_and_in_the_arena(start):

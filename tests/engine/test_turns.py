@@ -179,3 +179,8 @@ def test_junk_is_refused_with_a_reason(junk, reason):
     with pytest.raises(IllegalMove) as refused:
         play(deal("GO PUNCTURE", "GO"), "GO GO").play(junk)
     assert refused.value.reason is reason
+
+
+def test_a_move_knows_how_far_it_drives():
+    moves = [Move.play(Card.KM_75), Move.discard(Card.KM_75), Move.play(Card.GO), Move.accept()]
+    assert [move.km for move in moves] == [75, 0, 0, 0]

@@ -95,7 +95,8 @@ class Connection:
                 channel.end(call)
 
     async def move_on(self, failed: Channel, error: Unavailable) -> None:
-        if self.reached and not self.reconnecting and not self.closed:
+        # A stream may meet the end of its old channel after a call has found the new one.
+        if failed is self._channel and self.reached and not self.reconnecting:
             self.reconnecting = True
             log.warning("Lost the server at %s; reconnecting.", failed.address)
         # A lone server that explains its trouble is still worth its connection.

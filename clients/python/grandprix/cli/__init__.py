@@ -6,7 +6,7 @@ from grandprix.cli.arena import arena
 from grandprix.cli.bench import bench
 from grandprix.cli.bot import bot
 from grandprix.cli.group import OneLineErrors
-from grandprix.cli.lobby import tables, watch
+from grandprix.cli.lobby import leaderboard, tables, watch
 from grandprix.cli.play import play
 from grandprix.cli.replays import replay, verify
 
@@ -20,6 +20,7 @@ def main() -> None:
 main.add_command(arena)
 main.add_command(play)
 main.add_command(tables)
+main.add_command(leaderboard)
 main.add_command(watch)
 main.add_command(bot)
 main.add_command(replay)

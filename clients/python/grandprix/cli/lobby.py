@@ -1,4 +1,4 @@
-"""`grandprix tables` and `grandprix watch`."""
+"""`grandprix tables`, `grandprix leaderboard` and `grandprix watch`."""
 
 import asyncio
 
@@ -18,12 +18,7 @@ from grandprix.client import AsyncClient
 
 OPEN = (pb.PHASE_WAITING, pb.PHASE_RACING)
 
-
-@click.command()
-@click.option("--finished", is_flag=True, help="List finished races instead.")
-@click.option("--mine", is_flag=True, help="Only your own, unlisted ones too.")
-@click.option("--name", help="With --mine, whose.  [default: the last name used here]")
-@click.option(
+_limit_option = click.option(
     "--limit",
     type=click.IntRange(1, 10_000),
     default=20,
@@ -31,6 +26,13 @@ OPEN = (pb.PHASE_WAITING, pb.PHASE_RACING)
     metavar="N",
     help="The most to list.",
 )
+
+
+@click.command()
+@click.option("--finished", is_flag=True, help="List finished races instead.")
+@click.option("--mine", is_flag=True, help="Only your own, unlisted ones too.")
+@click.option("--name", help="With --mine, whose.  [default: the last name used here]")
+@_limit_option
 @server_options
 def tables(server: Server, finished: bool, mine: bool, name: str | None, limit: int) -> None:
     """List the tables that are waiting or racing, newest first."""
@@ -61,12 +63,44 @@ def tables(server: Server, finished: bool, mine: bool, name: str | None, limit: 
         race = f"{table.options.distance_km} km{', rated' * table.rated}"
         cells = (table.table_id, words.label(pb.Phase, table.phase), race, _drivers(table))
         listing.add_row(*(Text(printable(cell)) for cell in cells))
-    console = Console(highlight=False)
-    if not console.is_terminal:
-        console.width = 1000  # a line for each table, for grep
-    console.print(listing)
+    _print(listing)
     if len(found) > limit:
         click.echo("There are more: raise --limit to see them.", err=True)
+
+
+@click.command()
+@click.option("--bots", is_flag=True, help="The remote bots' instead of the humans'.")
+@_limit_option
+@server_options
+def leaderboard(server: Server, bots: bool, limit: int) -> None:
+    """List the best players."""
+
+    async def fetch() -> list[pb.Player]:
+        found = []
+        async with server.client(patience=10) as client:
+            kind = pb.PLAYER_KIND_BOT if bots else pb.PLAYER_KIND_HUMAN
+            async for player in client.list_leaderboard(kind=kind):
+                found.append(player)
+                if len(found) == limit:
+                    break
+        return found
+
+    if not (found := asyncio.run(fetch())):
+        others = "" if bots else " `grandprix leaderboard --bots` has the bots."
+        click.echo(f"No {'bot' if bots else 'human'} has finished a rated race yet.{others}")
+        return
+    listing = Table("", "Name", "Rating", "Races", box=None, pad_edge=False, header_style="bold")
+    for place, player in enumerate(found, 1):
+        name = Text(printable(player.name))
+        listing.add_row(str(place), name, f"{player.rating:.0f}", str(player.rated_races))
+    _print(listing)
+
+
+def _print(listing: Table) -> None:
+    console = Console(highlight=False)
+    if not console.is_terminal:
+        console.width = 1000  # a line for each row, for grep
+    console.print(listing)
 
 
 async def _sign_in_as_known(client: AsyncClient, server: Server, name: str | None) -> None:

@@ -1,0 +1,14 @@
+from grandprix import Client
+
+
+def test_it_lists_the_best_first_with_names_as_text(commands_for, server_process):
+    commands = commands_for(server_process.grpc)
+    assert commands.run("leaderboard").stdout.startswith("No human has finished")
+    with Client(server_process.grpc) as winner, Client(server_process.grpc) as loser:
+        winner.register("[red]Ann")
+        loser.register("Bob")
+        loser.resign(loser.join_table(winner.create_table().table_id).table_id)
+    rows = [line.split() for line in commands.run("leaderboard").stdout.splitlines()[1:]]
+    assert rows == [["1", "[red]Ann", "1138", "1"], ["2", "Bob", "927", "1"]]
+    assert "Bob" not in commands.run("leaderboard", "--limit", 1).stdout
+    assert commands.run("leaderboard", "--bots").stdout.startswith("No bot has finished")
