@@ -55,7 +55,7 @@ def test_ctrl_c_interrupts_a_wait_and_leaves_the_client_usable(script, shared_se
 
 
 def test_the_first_bot_outlives_a_killed_server(script, server_process):
-    bot = code_blocks("docs/python.md", "python")[0].replace("127.0.0.1:50051", server_process.grpc)
+    bot = code_blocks("README.md", "python")[0].replace("127.0.0.1:50051", server_process.grpc)
     pause_once = (
         "import grandprix\n"
         "def submit_move(*arguments, moves=[], submit=grandprix.Client.submit_move):\n"
