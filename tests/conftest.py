@@ -1,11 +1,19 @@
 import asyncio
 
 import pytest
+import structlog
 
 from tests.support.clock import SkippingClock
 from tests.support.node import Node
 from tests.support.postgres import Postgres, memory_folder, programs
 from tests.support.process import ServerProcess
+
+
+def pytest_configure():
+    """By default structlog draws a traceback with every local, which stalls a node's loop."""
+    *processors, _ = structlog.get_config()["processors"]
+    plain = structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)
+    structlog.configure(processors=[*processors, plain])
 
 
 def pytest_addoption(parser):
