@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from importlib.metadata import version
 
 import structlog
 
@@ -99,7 +100,8 @@ class Server:
 
         warn_of_clear_text(self._settings)
         addresses = {flag: str(port.address) for flag, port in self.ports.items()}
-        log.info("serving", **addresses, database=self.store.database.name)
+        release = version("grandprix-service")
+        log.info("serving", **addresses, database=self.store.database.name, version=release)
 
     def _bind(self) -> None:
         store, settings, limits, streams = self.store, self._settings, self._limits, self._streams

@@ -37,7 +37,7 @@ async def commits_held(database):
         finally:
             await connection.close()
     else:
-        with closing(sqlite3.connect(database, 30, check_same_thread=False)) as connection:
+        with closing(sqlite3.connect(database, timeout=30, check_same_thread=False)) as connection:
             await asyncio.to_thread(connection.execute, "BEGIN IMMEDIATE")
             yield
 

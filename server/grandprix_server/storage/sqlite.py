@@ -106,7 +106,9 @@ class SqliteDatabase:
 
     def _connect(self, path: Path, exclusive: bool) -> None:
         def connect(file: Path, wait: float) -> sqlite3.Connection:
-            connection = sqlite3.connect(file, wait, isolation_level=None, check_same_thread=False)
+            connection = sqlite3.connect(
+                file, timeout=wait, isolation_level=None, check_same_thread=False
+            )
             return self._open.enter_context(closing(connection))
 
         if not path.exists():

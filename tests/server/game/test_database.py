@@ -18,7 +18,7 @@ BEGINNER = pb.BOT_LEVEL_BEGINNER
 
 
 def sql(database, statement, *arguments):
-    with closing(sqlite3.connect(database, 30)) as connection, connection:
+    with closing(sqlite3.connect(database, timeout=30)) as connection, connection:
         return connection.execute(statement, arguments).fetchall()
 
 

@@ -45,7 +45,7 @@ async def test_a_backup_taken_during_play_is_restored_with_its_open_tables_cance
 
     new = request.getfixturevalue("postgres").new_database() if target == "postgres" else "new.db"
     restored = await command("restore", "saved.db", "--database", new)
-    assert restored.out == ["Restored saved.db. Open tables closed: 7."]
+    assert restored.out == ["Restored saved.db. Closed 7 open tables, finished ones too."]
     assert (await command("check", "--database", new)).status == 0
     assert (tmp_path / "saved.db").read_bytes() == saved
     assert [it.name for it in tmp_path.glob("*saved*")] == ["saved.db"]
