@@ -1,4 +1,5 @@
 import asyncio
+import signal
 
 import pytest
 import structlog
@@ -10,7 +11,9 @@ from tests.support.process import ServerProcess
 
 
 def pytest_configure():
-    """By default structlog draws a traceback with every local, which stalls a node's loop."""
+    # A background job ignores Ctrl-C, and the commands under test would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    # By default structlog draws a traceback with every local, which stalls a node's loop.
     *processors, _ = structlog.get_config()["processors"]
     plain = structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)
     structlog.configure(processors=[*processors, plain])

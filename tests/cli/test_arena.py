@@ -177,22 +177,23 @@ def test_a_worker_that_dies_is_one_line(run):
     assert errors.endswith("grandprix: a worker died: a bot crashed or ran out of memory\n")
 
 
-def test_a_terminal_shows_progress():
-    command = f"{BIN}/grandprix arena random random --races 8"
-    shown = pexpect.run(command, env={"TERM": "xterm"}, timeout=120)
-    assert b"Racing" in shown
-    assert b"8/8" in shown
+def test_a_terminal_shows_progress(commands):
+    shown = commands.terminal("arena", "random", "random", "--races", "8").read()
+    assert "Racing" in shown
+    assert "8/8" in shown
 
 
-def test_a_breakpoint_opens_the_debugger_and_quitting_it_ends_the_match():
-    command = f"{BIN}/grandprix arena bots.py:Debugged random --workers 1"
-    with pexpect.spawn(command, env={"TERM": "xterm"}, timeout=60) as terminal:
-        terminal.expect_exact("(Pdb)")
-        terminal.sendline("p view.options")
-        terminal.expect_exact("distance_km=1000")
-        terminal.expect_exact("(Pdb)")
-        terminal.sendline("quit")
-        assert terminal.expect_exact([pexpect.EOF, "(Pdb)", "Traceback"]) == 0
+def test_a_breakpoint_opens_the_debugger_and_quitting_it_ends_the_match(commands):
+    terminal = commands.terminal("arena", "bots.py:Debugged", "random", "--workers", "1")
+    terminal.expect_exact("(Pdb)")
+    terminal.sendline("p view.options")
+    terminal.expect_exact("distance_km=1000")
+    terminal.expect_exact("(Pdb)")
+    terminal.sendline("quit")
+    if sys.version_info >= (3, 14):
+        terminal.expect_exact("Quit anyway?")
+        terminal.sendline("y")
+    assert terminal.expect_exact([pexpect.EOF, "Traceback"]) == 0
 
 
 def gone(process):
@@ -207,7 +208,6 @@ def test_stopping_it_leaves_no_worker_behind_even_a_stuck_one(tmp_path, stop, st
     process = psutil.Popen(
         [BIN / "grandprix", "arena", "bots.py:Stuck", "random", "--workers", "2"],
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # CI may ignore it
     )
     try:
         wait_until((tmp_path / "stuck").exists)

@@ -14,6 +14,7 @@ ANY_PORT = Address("127.0.0.1", 0)
 class Node:
     def __init__(self, database, clock, transport="grpc", **settings):
         ports = {"grpc": ANY_PORT, "web": None, "metrics": None, transport: ANY_PORT}
+        settings.setdefault("max_loop_lag", 1e6)  # a busy machine mustn't refuse a test's tables
         self.settings = Settings(database=database, **(ports | settings))
         self.clock = clock
         self.server = None

@@ -97,7 +97,7 @@ def _parse_json(text: str) -> Any:
     if not text.lstrip().startswith(("{", "[")):
         raise ReplayError("not a replay: it is not JSON")
     try:
-        return json.loads(text, object_pairs_hook=_without_repeats)
+        return json.loads(text, object_pairs_hook=_object_of)
     except json.JSONDecodeError as error:
         rest = text[error.pos :]
         cut = "\n" not in rest and not rest.endswith(("}", "]")) and error.msg != "Extra data"
@@ -109,6 +109,15 @@ def _parse_json(text: str) -> Any:
         raise
     except (RecursionError, ValueError):
         raise ReplayError("not a replay: its JSON is too deep, or a number too long") from None
+
+
+def _object_of(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """protobuf decodes bytes as URL-safe base 64, which from Python 3.15 warns of + and /."""
+    fields = _without_repeats(pairs)
+    for name in ("commitment", "secret"):
+        if isinstance(fields.get(name), str):
+            fields[name] = fields[name].replace("+", "-").replace("/", "_")
+    return fields
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

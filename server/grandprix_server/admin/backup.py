@@ -20,7 +20,7 @@ from grandprix_server.admin.opening import existing_database, tables_of
 from grandprix_server.clock import Clock
 from grandprix_server.errors import OperatorError, StoreUnavailable
 from grandprix_server.storage import schema
-from grandprix_server.storage.sqlite import SqliteDatabase
+from grandprix_server.storage.sqlite import SqliteDatabase, server_lock
 from grandprix_server.storage.store import Store, is_url
 
 
@@ -58,7 +58,7 @@ async def restore(file: Path, location: str) -> Restored:
     target = Path(location).resolve()
     if target.is_dir() or target == file.resolve():
         raise OperatorError(f"--database must name a file other than the backup, not {location}")
-    with _draft_in(target.parent) as draft, _servers_kept_out(target):
+    with _draft_in(target.parent) as draft, server_lock(target):
         restored = await _prepare(file, draft)
         restored.set_aside = _swap(draft, target)
     return restored
@@ -125,20 +125,6 @@ def _draft_in(folder: Path) -> Iterator[Path]:
     except (OSError, sqlite3.Error) as error:
         cause = getattr(error, "strerror", None) or error
         raise OperatorError(f"cannot write in {folder}: {cause}") from error
-
-
-@contextmanager
-def _servers_kept_out(target: Path) -> Iterator[None]:
-    """A server's own lock, taken without opening the database, which may be corrupt."""
-    with closing(sqlite3.connect(f"{target}-lock", timeout=0, isolation_level=None)) as lock:
-        try:
-            lock.execute("PRAGMA journal_mode = OFF")
-            lock.execute("BEGIN EXCLUSIVE")
-        except sqlite3.Error as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-                raise
-            raise OperatorError(f"a server is using {target}: stop it first") from error
-        yield
 
 
 def _swap(draft: Path, target: Path) -> Path | None:

@@ -65,7 +65,7 @@ async def restore(database: str, file: Path) -> None:
     restored = await restore_backup(file, database)
     for damage in restored.damaged:
         click.echo(f"Warning: {damage}.", err=True)
-    click.echo(f"Restored {file}. Closed {restored.cancelled} open tables, finished ones too.")
+    click.echo(f"Restored {file}. Open tables closed, finished ones too: {restored.cancelled}.")
     if restored.set_aside:
         click.echo(f"The database that it replaced is now {restored.set_aside}.")
 

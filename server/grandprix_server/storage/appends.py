@@ -64,7 +64,7 @@ async def _write_consequences(sql: Sql, append: Append) -> set[str]:
             "UPDATE tables SET phase = $2, listed = $3, summary = $4, lineup = $5, "
             "started_at = $6, closed_at = $7 WHERE table_id = $1",
             append.table_id,
-            *append.listing[:6],
+            *_columns(append.listing),
         )
     if append.due_at is None:
         await sql.run("DELETE FROM open_tables WHERE table_id = $1", append.table_id)
@@ -95,12 +95,20 @@ async def _insert_table(sql: Sql, setup: Setup, listing: Listing) -> None:
     if not await sql.run(
         "INSERT INTO tables VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) "
         "ON CONFLICT DO NOTHING RETURNING 1",
-        *setup[:3],
+        setup.table_id,
+        setup.secret,
+        setup.creator_id,
         ",".join(setup.invitees),
-        *setup[4:],
-        *listing[:6],
+        setup.invite_code,
+        setup.rematch,
+        setup.pool,
+        *_columns(listing),
     ):
         raise Conflict("the pool has a waiting table, or the invite code is taken")
+
+
+def _columns(it: Listing) -> tuple[object, ...]:
+    return it.phase, it.listed, it.summary, it.lineup, it.started_at, it.closed_at
 
 
 async def _replace_members(sql: Sql, append: Append, listing: Listing) -> set[str]:

@@ -11,9 +11,9 @@ import re
 import sqlite3
 import threading
 import time
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -56,6 +56,21 @@ def _reraise(error: sqlite3.Error) -> NoReturn:
     if _code(error) in _UNAVAILABLE:
         raise StoreUnavailable(str(error)) from error
     raise error
+
+
+@contextmanager
+def server_lock(path: Path) -> Iterator[None]:
+    """SQLite's own lock, on a file beside: portable, and freed however the process ends."""
+    options: dict[str, Any] = {"timeout": 0, "isolation_level": None, "check_same_thread": False}
+    with closing(sqlite3.connect(f"{path}-lock", **options)) as lock:
+        try:
+            lock.execute("PRAGMA journal_mode = OFF")
+            lock.execute("BEGIN EXCLUSIVE")
+        except sqlite3.Error as error:
+            if _code(error) != sqlite3.SQLITE_BUSY:
+                raise
+            raise OperatorError(f"{path} is in use by another server: stop it first") from error
+        yield
 
 
 class _Connection:
@@ -115,7 +130,7 @@ class SqliteDatabase:
             path.touch(mode=0o600)  # it holds the secrets of races under way
         writer = connect(path, _BUSY_SECONDS)
         if exclusive:
-            self._keep_others_out(connect(path.with_name(path.name + "-lock"), 0))
+            self._open.enter_context(server_lock(path))
         self._check(writer)
         writer.execute("SELECT json('[]')")  # optional before 3.38
         if writer.execute("PRAGMA journal_mode = WAL").fetchone() != ("wal",):
@@ -124,16 +139,6 @@ class SqliteDatabase:
         writer.execute("PRAGMA fullfsync = ON")  # on macOS, a plain fsync stops short of the disk
         writer.execute("PRAGMA busy_timeout = 0")  # _begin waits without blocking the loop
         self._writer, self._reader = _Connection(writer), _Connection(connect(path, 1))
-
-    def _keep_others_out(self, lock_file: sqlite3.Connection) -> None:
-        """SQLite's own lock is portable, and the system frees it however the process ends."""
-        try:
-            lock_file.execute("PRAGMA journal_mode = OFF")
-            lock_file.execute("BEGIN EXCLUSIVE")
-        except sqlite3.Error as error:
-            if _code(error) != sqlite3.SQLITE_BUSY:
-                raise
-            raise OperatorError(f"the database {self.name} is in use by another server") from error
 
     def _check(self, connection: sqlite3.Connection) -> None:
         """Look for damage, for a moment only: start-up mustn't grow with the file."""

@@ -88,7 +88,9 @@ class Change:
                 timers = lobby.timers
                 timer = timers.counter if step.decision.attack else timers.move or self.idle_limit
                 asked_at, deadline = self.now, round((self.now + timer) * 1000) / 1000
-                self._add(_opened(_asked(step.decision) + _deadline(serialised_time(deadline))))
+                self._add(
+                    _opened(_opening_of(step.decision) + _deadline(serialised_time(deadline)))
+                )
             elif not isinstance(step, _RECORDED_APART):
                 self._add(_kind(step))
         self.table = Table(lobby, self.seq, race, asked_at, deadline)
@@ -104,7 +106,7 @@ def _kind(step: Event) -> bytes:
 
 
 @cache  # a race has under 150 decisions, so there are few
-def _asked(decision: Decision) -> bytes:
+def _opening_of(decision: Decision) -> bytes:
     return wire.event_to_wire(DecisionOpened(decision)).decision_opened.SerializeToString()
 
 

@@ -51,7 +51,6 @@ def database(store, request, tmp_path):
 @pytest.fixture
 def start_site(start_node, store):
     async def start(**settings):
-        settings["max_loop_lag"] = 1e6  # a busy machine mustn't refuse a test's tables
         return Site([await start_node(**settings) for _ in range(2 if store == "postgres" else 1)])
 
     return start

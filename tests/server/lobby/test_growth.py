@@ -101,7 +101,7 @@ async def test_no_call_or_chore_reads_through_the_history(start_node, clock, dat
         return connections[-1]
 
     monkeypatch.setattr(sqlite3, "connect", remember)
-    node = await start_node(max_loop_lag=1e6, rated_races_per_day=10**6)
+    node = await start_node(rated_races_per_day=10**6)
     places = await places_in_every_listing(node)
     meter = Meter(connections)
     await use_every_call(node, places)

@@ -45,7 +45,7 @@ async def test_a_backup_taken_during_play_is_restored_with_its_open_tables_cance
 
     new = request.getfixturevalue("postgres").new_database() if target == "postgres" else "new.db"
     restored = await command("restore", "saved.db", "--database", new)
-    assert restored.out == ["Restored saved.db. Closed 7 open tables, finished ones too."]
+    assert restored.out == ["Restored saved.db. Open tables closed, finished ones too: 7."]
     assert (await command("check", "--database", new)).status == 0
     assert (tmp_path / "saved.db").read_bytes() == saved
     assert [it.name for it in tmp_path.glob("*saved*")] == ["saved.db"]
@@ -85,7 +85,7 @@ async def test_restore_refuses_a_database_in_use(node, operate, command, databas
     await operate("backup", "saved.db")
     ann = await node.register()
     line = (await command("restore", "saved.db", "--database", database)).error
-    assert "a server is using" in line or "may be in use" in line
+    assert "in use by another server" in line or "may be in use" in line
     assert (await ann.GetPlayer()).player.name == "Ann"
 
 
@@ -150,7 +150,7 @@ async def test_one_damaged_table_does_not_stop_a_restore(node, operate, command)
     await sql(node, "UPDATE log SET events = $2 WHERE table_id = $1", damaged, b"\xff")
     await operate("backup", "saved.db")
     status, out, [warning] = await command("restore", "saved.db", "--database", "new.db")
-    assert status == 0 and damaged in warning and out[0].endswith("closed: 1.")
+    assert status == 0 and damaged in warning and out[0].endswith("finished ones too: 1.")
 
 
 async def test_a_newer_release_backs_up_without_upgrading_and_upgrades_what_it_restores(
