@@ -157,9 +157,9 @@ def _race(match: Match, classes: Sequence[type[Bot]], number: int) -> Outcome:
             started = perf_counter()
             move = bots[seat].choose(view)
             seconds[index] += perf_counter() - started
-        except BdbQuit:  # quitting the debugger ends the match
-            raise KeyboardInterrupt from None
         except (Exception, SystemExit) as error:
+            if _quit_the_debugger(error):
+                raise KeyboardInterrupt from None
             own_frames = error.__traceback__ and error.__traceback__.tb_next
             cause = "".join(traceback.format_exception(type(error), error, own_frames)).rstrip()
         else:
@@ -184,3 +184,9 @@ def _race(match: Match, classes: Sequence[type[Bot]], number: int) -> Outcome:
         path = match.replay_path(number)
         write_replay(replay_of(seed, match.options, events, names), path)
     return Outcome(number, winners, [km[i] for i in range(count)], moves, seconds, failures, path)
+
+
+def _quit_the_debugger(error: BaseException) -> bool:
+    """From Python 3.14, pdb quits by calling sys.exit."""
+    *_, (frame, _line) = traceback.walk_tb(error.__traceback__)
+    return isinstance(error, BdbQuit) or frame.f_globals.get("__name__") == "pdb"
