@@ -4,11 +4,16 @@ import asyncio
 import weakref
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 import structlog
 
 T = TypeVar("T")
+Then = Callable[[T | Exception], None]
+"""Gets a result or an error, once and later. On a move's path it stands in for a task and a future,
+which would be a tenth of the move's cost."""
+
 log = structlog.get_logger()
 
 _running: set[asyncio.Task[Any]] = set()  # the loop holds tasks only weakly
@@ -21,18 +26,28 @@ def spawn(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
     return task
 
 
-async def uninterrupted(work: Coroutine[Any, Any, T]) -> T:
-    """The work goes on to its end even if the caller is cancelled."""
-    done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-
+def spawn_then(work: Coroutine[Any, Any, T], then: Then[T]) -> None:
     async def run() -> None:
+        outcome: T | Exception
         try:
-            settle(done, await work)
+            outcome = await work
         except Exception as error:
-            settle(done, error)
+            outcome = error
+        then(outcome)
 
     spawn(run())
+
+
+async def outcome_of(start: Callable[[Then[T]], None]) -> T:
+    """Awaits work that reports to a callback. Cancelling the caller doesn't cancel the work."""
+    done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+    start(partial(settle, done))
     return await done
+
+
+async def uninterrupted(work: Coroutine[Any, Any, T]) -> T:
+    """The work goes on to its end even if the caller is cancelled."""
+    return await outcome_of(lambda then: spawn_then(work, then))
 
 
 def settle(future: asyncio.Future[T], outcome: T | Exception) -> None:
@@ -63,10 +78,6 @@ class Batcher(Generic[T]):
         self._work = work
         self._waiting: list[T] = []
         self._task: asyncio.Task[None] | None = None
-
-    @property
-    def busy(self) -> bool:
-        return self._task is not None
 
     def add(self, item: T) -> None:
         self._waiting.append(item)

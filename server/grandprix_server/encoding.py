@@ -38,5 +38,5 @@ def number_field(field: int) -> Callable[[int], bytes]:
 
 def bytes_field(field: int) -> Callable[[bytes], bytes]:
     """The writer of a serialised message, or of repeated enum values under 128, a byte each."""
-    headers = _Tagged(field, _LENGTH_PREFIXED)
-    return lambda payload: headers[len(payload)] + payload
+    header = _Tagged(field, _LENGTH_PREFIXED).__getitem__
+    return lambda payload: header(len(payload)) + payload

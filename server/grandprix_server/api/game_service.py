@@ -80,5 +80,5 @@ class GameService:
         live = await self._finder.for_viewer(call, ask.table_id, ask.invite_code)
         if live.table.lobby.phase != pb.PHASE_FINISHED:
             raise CallError(pb.ERROR_REASON_RACE_NOT_FINISHED, "only a finished race has a replay")
-        replay = pb.Replay(view=live.view(None), events=live.log.after(0).events)
+        replay = pb.Replay(view=live.view(None), events=live.log.events())
         return pb.GetReplayResponse(replay=replay)

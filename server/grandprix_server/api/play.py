@@ -14,7 +14,7 @@ from grandprix_server.api.gate import explain
 from grandprix_server.api.limits import Limits
 from grandprix_server.api.streams import Stream, Streams
 from grandprix_server.clock import duration_of
-from grandprix_server.encoding import bytes_field
+from grandprix_server.encoding import bytes_field, number_field
 from grandprix_server.errors import LimitExceeded
 from grandprix_server.tables.change import Change
 from grandprix_server.tables.feed import Feed
@@ -25,6 +25,10 @@ _FULL_BYTES = 1 << 20
 """A response takes no more updates past this, which leaves it far under gRPC's 4 MB."""
 _LONGEST_ECHO = 128
 _update = bytes_field(pb.PlayResponse.UPDATES_FIELD_NUMBER)
+_ack = bytes_field(pb.PlayResponse.ACKS_FIELD_NUMBER)
+_table_id = bytes_field(pb.Ack.TABLE_ID_FIELD_NUMBER)
+_decision = number_field(pb.Ack.DECISION_FIELD_NUMBER)
+_seq = number_field(pb.Ack.SEQ_FIELD_NUMBER)
 _HEARTBEAT = pb.PlayResponse(heartbeat=True).SerializeToString()
 
 
@@ -37,8 +41,7 @@ class PlaySession:
         self._limits = limits
         self._watches: dict[str, Watch] = {}
         self._news: dict[str, Feed] = {}
-        self._answers = pb.PlayResponse()
-        self._ready = 0  # answers waiting to be sent
+        self._answers: list[bytes] = []  # waiting to be sent
         self._deciding = 0  # moves waiting for an answer
         self._room = asyncio.Event()
         self._pause = 0.0
@@ -50,7 +53,7 @@ class PlaySession:
             reader = asyncio.create_task(self._read(requests))
             reader.add_done_callback(self._stream.ring)
             try:
-                while not reader.done() or self._deciding or self._ready or self._news:
+                while not reader.done() or self._deciding or self._answers or self._news:
                     await self._stream.wait()
                     response = self._collect()
                     if self._stream.should_send(news=bool(response)):
@@ -74,33 +77,35 @@ class PlaySession:
                 self._unwatch(table_id)
         if self._news:
             self._stream.ring()
-        if self._ready:
-            parts.append(self._answers.SerializeToString())
-            self._answers, self._ready = pb.PlayResponse(), 0
+        if self._answers:
+            parts += self._answers
+            self._answers.clear()
             self._room.set()
         return b"".join(parts)
 
     async def _read(self, requests: AsyncIterator[pb.PlayRequest]) -> None:
         async for request in requests:
-            if not (request.unwatches or request.watches or request.moves):
+            # Lists are quicker to go through than protobuf's own containers.
+            unwatches, watches, asks = request.unwatches[:], request.watches[:], request.moves[:]
+            if not (unwatches or watches or asks):
                 await self._waste()
-            for table_id in request.unwatches:
+            for table_id in unwatches:
                 if table_id not in self._watches:
                     await self._waste()
                 self._unwatch(table_id)
-            for watch in request.watches:
+            for watch in watches:
                 await self._wait_for_turn()
                 await self._watch(watch)
-            for move in request.moves:
+            for ask in asks:
                 await self._wait_for_turn()
-                await self._move(move)
+                await self._move(ask)
 
     async def _wait_for_turn(self) -> None:
         """Past the rate limit, or with too many answers unsent, reading pauses."""
         if self._pause:
             pause, self._pause = self._pause, 0
             await asyncio.sleep(pause)
-        while self._deciding + self._ready >= _UNANSWERED:
+        while self._deciding + len(self._answers) >= _UNANSWERED:
             self._room.clear()
             await self._room.wait()
         self._stream.check()  # the writer may be stuck, and not see that the token is revoked
@@ -158,15 +163,15 @@ class PlaySession:
             metrics.MOVE_REFUSALS.labels(self._fail(table_id, decision, outcome)).inc()
             return
         moves.count(self._call, outcome, self._limits)
-        self._answers.acks.add(table_id=table_id, decision=decision, seq=outcome.seq)
-        self._ready += 1
+        ack = _table_id(table_id.encode()) + _decision(decision) + _seq(outcome.seq)
+        self._answers.append(_ack(ack))
         self._stream.ring()
 
     def _fail(self, table_id: str, decision: int, cause: Exception) -> str:
         """Returns the reason's name."""
         self._call.table_id = table_id if ids.is_id(table_id) else None
         error = explain(self._call, cause)
-        self._answers.failures.add(
+        failure = pb.Failure(
             table_id=table_id[:_LONGEST_ECHO],
             decision=decision,
             code=error.code.value[0],
@@ -174,6 +179,6 @@ class PlaySession:
             message=error.message,
             retry_after=duration_of(error.retry_after) if error.retry_after else None,
         )
-        self._ready += 1
+        self._answers.append(pb.PlayResponse(failures=[failure]).SerializeToString())
         self._stream.ring()
         return error.name

@@ -19,13 +19,14 @@ _STALLED_SECONDS = 5
 class Stream:
     """Its one writer loops: send what is ready, then `wait`."""
 
-    __slots__ = ("_clock", "_error", "_rung", "_waiter", "call", "quiet_limit", "sent_at")
+    __slots__ = ("_clock", "_error", "_loop", "_rung", "_waiter", "call", "quiet_limit", "sent_at")
 
     def __init__(self, call: Call, clock: Clock, heartbeats: bool) -> None:
         self.call = call
         self.sent_at = clock.now()
         self.quiet_limit = random.uniform(*_QUIET_SECONDS) if heartbeats else math.inf
         self._clock = clock
+        self._loop = asyncio.get_running_loop()  # a system call each time, before Python 3.12
         self._rung = False
         self._error: CallError | None = None
         self._waiter: asyncio.Future[None] | None = None
@@ -46,7 +47,7 @@ class Stream:
     async def wait(self) -> None:
         """Until rung, if it hasn't been since the last wait. Raises what ended the stream."""
         if not self._rung:
-            self._waiter = asyncio.get_running_loop().create_future()
+            self._waiter = self._loop.create_future()
             try:
                 await self._waiter
             finally:

@@ -44,12 +44,8 @@ async def write_batch(sql: Transaction, batch: Sequence[Append]) -> tuple[set[st
     return written, players
 
 
-async def _insert_rows(sql: Sql, appends: Sequence[Append]) -> set[str]:
-    rows = await sql.run_each(
-        "INSERT INTO log VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING table_id",
-        [(append.table_id, append.position, append.events) for append in appends],
-    )
-    return {row[0] for row in rows}
+async def _insert_rows(sql: Transaction, appends: Sequence[Append]) -> set[str]:
+    return await sql.append_to_log([(it.table_id, it.position, it.events) for it in appends])
 
 
 async def _write_consequences(sql: Sql, append: Append) -> set[str]:

@@ -4,17 +4,21 @@ import asyncio
 import time
 from collections.abc import Callable, Iterable
 
+import structlog
+
 from grandprix_server import metrics
-from grandprix_server.concurrency import Batcher, settle
+from grandprix_server.concurrency import Batcher, Then
 from grandprix_server.errors import StoreUnavailable
 from grandprix_server.storage.appends import Spoiled, write_batch
 from grandprix_server.storage.database import Database
 from grandprix_server.storage.records import Append, Conflict
 
+log = structlog.get_logger()
+
 _LARGEST_BATCH = 256
 _LONGEST_GATHERING = 8  # pauses of a millisecond
 _BUSY_SHARE = 0.65
-_Waiting = tuple[Append, asyncio.Future[None]]
+_Waiting = tuple[Append, Then[None]]
 
 
 class Committer:
@@ -30,11 +34,9 @@ class Committer:
         self._batcher = Batcher(self._commit_all, self._gather)
         self._wall = self._cpu = 0.0
 
-    def append(self, append: Append) -> asyncio.Future[None]:
-        """Resolves once durable. After Conflict nothing was written; after other errors, maybe."""
-        committed = asyncio.get_running_loop().create_future()
-        self._batcher.add((append, committed))
-        return committed
+    def append(self, append: Append, then: Then[None]) -> None:
+        """None means durable. After Conflict nothing was written; after other errors, maybe."""
+        self._batcher.add((append, then))
 
     async def finish(self) -> None:
         await self._batcher.finish()
@@ -67,16 +69,16 @@ class Committer:
             try:
                 written, players = await self._write([append for append, _ in batch.values()])
             except Spoiled as spoiled:
-                settle(batch.pop(spoiled.table_id)[1], Conflict(spoiled.__cause__))
+                _tell(batch.pop(spoiled.table_id), Conflict(spoiled.__cause__))
                 continue
             except Exception as error:
                 await self._fail(batch, error)
                 return
-            for table_id, (_, committed) in batch.items():
-                settle(committed, None if table_id in written else Conflict("position taken"))
-            self._on_news(players)
             metrics.COMMIT_SECONDS.observe(time.perf_counter() - started)
             metrics.COMMIT_BATCH.observe(len(batch))
+            for table_id, entry in batch.items():
+                _tell(entry, None if table_id in written else Conflict("position taken"))
+            self._on_news(players)
             return
 
     async def _write(self, appends: list[Append]) -> tuple[set[str], set[str]]:
@@ -89,5 +91,13 @@ class Committer:
             for table_id, entry in batch.items():
                 await self._commit({table_id: entry})
             return
-        for _, committed in batch.values():
-            settle(committed, error)
+        for entry in batch.values():
+            _tell(entry, error)
+
+
+def _tell(entry: _Waiting, outcome: Exception | None) -> None:
+    append, then = entry
+    try:
+        then(outcome)
+    except Exception:  # the batch's other tables must still be told
+        log.exception("a table failed after its commit", table_id=append.table_id)

@@ -17,6 +17,9 @@ class Sql(Protocol):
 
 
 class Transaction(Sql, Protocol):
+    async def append_to_log(self, rows: Sequence[Row]) -> set[str]:
+        """Insert each (table_id, position, events) whose position is free. Returns their tables."""
+
     async def announce(self, ids: Iterable[str]) -> None:
         """Tell the other nodes, at the commit, that these tables and players have news."""
 

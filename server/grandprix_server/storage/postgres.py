@@ -44,6 +44,10 @@ class _Connection:
     async def run_each(self, statement: str, arguments: Sequence[Row]) -> Sequence[Row]:
         return await self.raw.fetchmany(statement, arguments) if arguments else []
 
+    async def append_to_log(self, rows: Sequence[Row]) -> set[str]:
+        insert = "INSERT INTO log VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING table_id"
+        return {row[0] for row in await self.run_each(insert, rows)}
+
     async def announce(self, ids: Iterable[str]) -> None:
         news = list(ids)
         for start in range(0, len(news), _IDS_PER_NOTIFY):

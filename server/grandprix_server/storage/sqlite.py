@@ -90,6 +90,14 @@ class _Connection:
         except sqlite3.Error as error:
             _reraise(error)
 
+    async def append_to_log(self, rows: Sequence[Row]) -> set[str]:
+        """Without RETURNING, for which SQLite makes a temporary table at every row."""
+        insert, cursor = (
+            "INSERT INTO log VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+            self.raw.cursor(),
+        )
+        return {row[0] for row in rows if cursor.execute(insert, row).rowcount}
+
     async def announce(self, ids: Iterable[str]) -> None:
         """There is no other node."""
 

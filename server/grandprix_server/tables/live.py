@@ -1,11 +1,10 @@
 """A table in memory: a cache of its log, and the queue that its commands wait in."""
 
-import asyncio
 from collections.abc import Callable, Iterable
+from functools import partial
 
 from grandprix import v1 as pb
-from grandprix_server.concurrency import Batcher, settle
-from grandprix_server.errors import CallError
+from grandprix_server.concurrency import Then, outcome_of, spawn_then
 from grandprix_server.storage.database import Row
 from grandprix_server.storage.records import Conflict, Request
 from grandprix_server.tables.change import Change, Command
@@ -13,8 +12,6 @@ from grandprix_server.tables.log import Log
 from grandprix_server.tables.picture import Picture
 from grandprix_server.tables.scribe import Scribe
 from grandprix_server.tables.table import Table
-
-Reply = Callable[[Change | Exception], None]
 
 
 class LiveTable:
@@ -35,66 +32,80 @@ class LiveTable:
         self._scribe = scribe
         self._pulse = scribe.store.pulse
         self._on_commit = on_commit
-        self._queue = Batcher(self._run_in_turn)
+        self._queue: list[tuple[Command, Then[Change], Request | None]] = []
 
     @property
     def busy(self) -> bool:
-        return self._queue.busy or bool(self.watchers)
+        return bool(self._queue or self.watchers)
 
     @property
     def deadline(self) -> float:
         """Of the open decision, as viewers are shown it; 0 if there is none."""
         return self.table.deadline(self._pulse.recovered_at) if self.table.decision else 0
 
-    def submit(self, command: Command, reply: Reply, request: Request | None = None) -> None:
+    def submit(self, command: Command, reply: Then[Change], request: Request | None = None) -> None:
         """Queue a command. `reply` gets its change once that is durable, or the error."""
-        self._queue.add((command, reply, request))
+        self._queue.append((command, reply, request))
+        if len(self._queue) == 1:
+            self._decide()
 
     async def run(self, command: Command, request: Request | None = None) -> Change:
-        done: asyncio.Future[Change] = asyncio.get_running_loop().create_future()
-        self.submit(command, lambda outcome: settle(done, outcome), request)
-        return await done
+        return await outcome_of(lambda reply: self.submit(command, reply, request))
 
-    async def _run_in_turn(self, queued: list[tuple[Command, Reply, Request | None]]) -> None:
-        for command, reply, request in queued:
-            outcome: Change | Exception
-            try:
-                outcome = await self._decide_and_commit(command, request)
-            except Exception as error:
-                outcome = error
-            reply(outcome)
-
-    async def _decide_and_commit(self, command: Command, request: Request | None) -> Change:
+    def _decide(self) -> None:
+        """Run the command at the head of the queue. Every way from here ends in `_conclude`."""
+        command, _, request = self._queue[0]
         scribe = self._scribe
-        while True:
-            change = Change(self.table, self.log, scribe.clock.now(), scribe.settings.idle_limit)
-            change.request = request
-            # A refusal or a no-op appends nothing, so only a read can show that it is stale.
-            try:
-                command(change)
-            except CallError:
-                if await self._was_stale(change):
-                    continue
-                raise
+        change = Change(self.table, self.log, scribe.clock.now(), scribe.settings.idle_limit)
+        change.request = request
+        try:
+            command(change)
             if change.is_empty:
-                if await self._was_stale(change):
-                    continue
-                if request:
-                    await scribe.store.tables.keep_request(request, self.table_id, change.now)
-                return change
-            try:
-                await scribe.commit(change)
-            except Conflict:
-                if request and await scribe.store.tables.find_request(request):
-                    raise
-                await self.catch_up()
-                continue
-            self.accept(change)
-            return change
+                spawn_then(self._confirm(change), self._conclude)
+            else:
+                scribe.commit(change, partial(self._committed, change))
+        except Exception as refusal:
+            spawn_then(self._confirm(change, refusal), self._conclude)
 
-    async def _was_stale(self, change: Change) -> bool:
+    def _committed(self, change: Change, error: Exception | None) -> None:
+        if isinstance(error, Conflict):
+            spawn_then(self._give_way(change, error), self._conclude)
+            return
+        try:
+            if not error:
+                self.accept(change)
+        finally:
+            self._conclude(error or change)
+
+    async def _confirm(self, change: Change, refusal: Exception | None = None) -> Change | None:
+        """A refusal or a no-op appends nothing, so only a read can show that it is stale."""
         await self.catch_up()
-        return self.table is not change.before
+        if self.table is not change.before:
+            return None
+        if refusal:
+            raise refusal
+        if change.request:
+            await self._scribe.store.tables.keep_request(change.request, self.table_id, change.now)
+        return change
+
+    async def _give_way(self, change: Change, conflict: Conflict) -> None:
+        """Someone else committed first. If it was this very request, the caller must look it up."""
+        if change.request and await self._scribe.store.tables.find_request(change.request):
+            raise conflict
+        await self.catch_up()
+
+    def _conclude(self, outcome: Change | Exception | None) -> None:
+        """Answer the command at the head, or with None decide it again on the fresher table."""
+        if outcome is None:
+            self._decide()
+            return
+        _, reply, _ = self._queue[0]
+        try:
+            reply(outcome)
+        finally:
+            del self._queue[0]
+            if self._queue:
+                self._decide()
 
     def accept(self, change: Change) -> None:
         """Take in a change that this node has committed."""

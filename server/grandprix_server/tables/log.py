@@ -2,6 +2,7 @@
 
 from array import array
 from bisect import bisect_right
+from collections.abc import Sequence
 
 from grandprix import v1 as pb
 
@@ -25,13 +26,19 @@ class Log:
         self._ends.append(last_seq)
         self._decisions.append(open_decision or (_OVER if started else 0))
 
-    def after(self, seq: int) -> pb.Update:
-        """The events after that one, with nothing hidden."""
+    def events(self) -> Sequence[pb.Event]:
+        """All of them, with nothing hidden."""
+        return pb.Update.FromString(self.after(0)).events
+
+    def after(self, seq: int) -> bytes:
+        """A serialised Update with the events after that one, and nothing hidden."""
         first = bisect_right(self._ends, seq)
-        update = pb.Update.FromString(b"".join(self._rows[first:]))
+        rows = b"".join(self._rows[first:])
         if already_seen := seq - (self._ends[first - 1] if first else 0):
+            update = pb.Update.FromString(rows)
             del update.events[:already_seen]
-        return update
+            return update.SerializeToString()
+        return rows
 
     def closing(self, decision: int) -> list[pb.Event]:
         """The events of the command that closed a decision; none if it is open or yet to come."""

@@ -44,6 +44,7 @@ class Picture:
         "_insiders",
         "_lobby",
         "_named",
+        "_news",
         "_occupants",
         "_public",
         "_shared",
@@ -54,6 +55,7 @@ class Picture:
         self._named = pb.Update(table_id=table_id).SerializeToString()
         self._lobby: Lobby | None = None
         self._shown: tuple[int, float] | None = None
+        self._news: _News | None = None
         self._shared: tuple[int, float, bytes] | None = None
 
     def heartbeat(self, seq: int, now: float) -> bytes:
@@ -78,7 +80,9 @@ class Picture:
             if cursor == after_seq and now - made_at < _SHARE_SECONDS:
                 return update
         seat, private = insider or _SPECTATOR
-        events, view = _events_after(log, after_seq, seat), self._view_from(table, seat, private)
+        if not self._news or self._news.after_seq != after_seq:
+            self._news = _News(log, after_seq)
+        events, view = self._news.for_seat(seat), self._view_from(table, seat, private)
         update = self.heartbeat(table.seq, now) + events + _view(view)
         if not insider:
             self._shared = (after_seq, now, update)
@@ -115,7 +119,7 @@ class Picture:
         self._public = b"".join(parts)
         decision = table.decision
         self._asking = _asked(decision) + _deadline(serialised_time(deadline)) if decision else b""
-        self._shown, self._shared = (table.seq, deadline), None
+        self._shown, self._news, self._shared = (table.seq, deadline), None, None
 
     def _draw_lobby(self, lobby: Lobby) -> None:
         self._lobby, self._frame = lobby, _frame(lobby).SerializeToString()
@@ -132,13 +136,29 @@ class Picture:
             self._insiders[player_id] = (seat, private.SerializeToString())
 
 
-def _events_after(log: Log, seq: int, seat: int | None) -> bytes:
-    """An Update's events. Drawn cards are the only secret that an event holds."""
-    update = log.after(seq)
-    for event in update.events:
-        if event.HasField("cards_drawn") and (drawn := event.cards_drawn).seat != seat:
-            drawn.ClearField("cards")
-    return update.SerializeToString()
+class _News:
+    """An Update's events, after one cursor. Drawn cards are the only secret that an event holds."""
+
+    __slots__ = ("_drawers", "_public", "_whole", "after_seq")
+
+    def __init__(self, log: Log, after_seq: int) -> None:
+        self.after_seq = after_seq
+        self._whole = log.after(after_seq)
+        self._public, self._drawers = self._hide_from(None)
+
+    def for_seat(self, seat: int | None) -> bytes:
+        if seat not in self._drawers:
+            return self._public
+        return self._whole if len(self._drawers) == 1 else self._hide_from(seat)[0]
+
+    def _hide_from(self, seat: int | None) -> tuple[bytes, set[int]]:
+        """The events less other seats' cards, and those seats."""
+        update, others = pb.Update.FromString(self._whole), set()
+        for event in update.events[:]:  # a list is quicker to go through
+            if event.HasField("cards_drawn") and (drawn := event.cards_drawn).seat != seat:
+                drawn.ClearField("cards")
+                others.add(drawn.seat)
+        return update.SerializeToString(), others
 
 
 def summary(lobby: Lobby) -> pb.TableSummary:

@@ -80,7 +80,7 @@ def _move_in(first_event: pb.Event) -> tuple[int, Move] | None:
 def resign(change: Change, player_id: str) -> None:
     table = change.table
     seat = seating.seat_of(table.lobby, player_id)
-    for event in change.log.after(0).events:
+    for event in change.log.events():
         if event.HasField("car_retired") and event.car_retired.seat == seat:
             change.seq = change.log.end_of_command(event.seq)
             return

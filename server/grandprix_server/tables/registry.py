@@ -3,12 +3,13 @@
 import asyncio
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import groupby
 
 from grandprix import v1 as pb
 from grandprix_server import ids, metrics
 from grandprix_server.clock import Clock
-from grandprix_server.concurrency import Batcher
+from grandprix_server.concurrency import Batcher, outcome_of
 from grandprix_server.errors import StoreUnavailable, TableNotFound
 from grandprix_server.settings import Settings
 from grandprix_server.storage.records import Request, Setup
@@ -65,7 +66,7 @@ class Tables:
         change = seating.create(setup, options, occupants, self.clock.now(), idle_limit)
         change.request = request
         # If the caller goes away now, the sweep finds the table when something is due.
-        await self._scribe.commit(change)
+        await outcome_of(partial(self._scribe.commit, change))
         live = self._keep(LiveTable(change.before, self._scribe, self._on_commit))
         live.accept(change)
         return live

@@ -1,11 +1,13 @@
 """From a change to the store: what follows from it, and the one append that holds it all."""
 
+from functools import partial
+
 import structlog
 
 from grandprix import v1 as pb
 from grandprix_server import metrics
 from grandprix_server.clock import Clock
-from grandprix_server.concurrency import Locks
+from grandprix_server.concurrency import Locks, Then, outcome_of, spawn_then
 from grandprix_server.settings import Settings
 from grandprix_server.storage.records import Append, Listing
 from grandprix_server.storage.store import Store
@@ -27,16 +29,19 @@ class Scribe:
         self.settings = settings
         self._players = Locks()
 
-    async def commit(self, change: Change) -> None:
-        """Raises Conflict if the change must be decided again."""
+    def commit(self, change: Change, then: Then[None]) -> None:
+        """`then` gets Conflict if the change must be decided again."""
         subject = change.rematch or change
         lobby, race = subject.table.lobby, subject.table.race
         starts = lobby.phase == pb.PHASE_WAITING and all(lobby.occupants)
         finishes = lobby.phase == pb.PHASE_RACING and race and race.result
-        if not (starts or finishes):
-            await self.store.append(_append_of(change))
-            return
+        if starts or finishes:
+            spawn_then(self._start_or_finish(change, subject, starts=starts), then)
+        else:
+            self.store.append(_append_of(change), then)
 
+    async def _start_or_finish(self, change: Change, subject: Change, *, starts: bool) -> None:
+        lobby = subject.table.lobby
         # The store would refuse a stale rating anyway. The locks spare this node the retries.
         rated_players = lobby.player_ids if ratings.is_rated(lobby) else []
         async with self._players.hold(rated_players):
@@ -45,7 +50,7 @@ class Scribe:
             else:
                 before = await self.store.players.ratings(rated_players) if rated_players else []
                 racing.finish(subject, before)
-            await self.store.append(_append_of(change))
+            await outcome_of(partial(self.store.append, _append_of(change)))
         _report(subject.table.lobby)
 
     async def _under_cap(self, lobby: Lobby) -> bool:

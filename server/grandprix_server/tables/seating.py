@@ -88,7 +88,7 @@ def lapse(change: Change, player_id: str, unwatched_since: float) -> None:
     seat = change.table.lobby.seat_of(player_id)
     if seat is None or change.table.lobby.phase != pb.PHASE_WAITING:
         return
-    events = change.log.after(0).events
+    events = change.log.events()
     taken = [event for event in events if event.seat_taken.player_id == player_id][-1]
     if seconds_of(taken.time) < unwatched_since:
         _vacate(change, seat, pb.CLOSE_REASON_EXPIRED)
