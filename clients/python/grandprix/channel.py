@@ -62,6 +62,9 @@ class Channel:
         options = [
             ("grpc.use_local_subchannel_pool", 1),  # or a new channel inherits the old backoff
             ("grpc.enable_retries", 0),
+            # A window that any response fits, in place of the pings that would search for one.
+            ("grpc.http2.bdp_probe", 0),
+            ("grpc.http2.lookahead_bytes", 1 << 22),
             ("grpc.enable_http_proxy", int(not _LOOPBACK.match(address))),
         ]
         target = f"dns:///{address}"
