@@ -10,7 +10,7 @@ import pytest
 
 from grandprix import v1 as pb
 from tests.support.game import Game, kinds
-from tests.support.probes import metric, until_out_of_memory
+from tests.support.probes import commits_held, metric, until_deciding, until_out_of_memory
 from tests.support.user import refused
 from tests.support.waiting import eventually
 
@@ -72,6 +72,18 @@ async def test_a_table_whose_writes_fail_does_not_fail_those_that_share_its_comm
     assert await cursed.turn() == turns[0]
     await in_database(database, "DROP TRIGGER curse")
     assert await cursed.step() > turns[0][1].seq
+
+
+async def test_a_fault_after_a_commit_leaves_no_move_unanswered(node, database, monkeypatch):
+    games = [await Game.start(node) for _ in range(3)]
+    turns = [await game.turn() for game in games]
+    monkeypatch.setattr(node.server.tables.timekeeper, "take_charge", lambda _: 1 / 0)
+    async with commits_held(database):  # so that they share a commit
+        moves = [asyncio.create_task(user.answer(view)) for user, view in turns * 2]
+        for game in games:
+            await until_deciding(node, game.id)
+    seqs = await asyncio.gather(*moves)
+    assert seqs == [(await game.view()).seq for game in games] * 2
 
 
 async def test_tokens_are_stored_only_as_hashes(node, database):
