@@ -8,6 +8,8 @@ from functools import lru_cache
 from google.protobuf.duration_pb2 import Duration
 from google.protobuf.timestamp_pb2 import Timestamp
 
+_MILLISECONDS = [Timestamp(nanos=each * 1_000_000).SerializeToString() for each in range(1000)]
+
 
 class Clock:
     def now(self) -> float:
@@ -33,13 +35,14 @@ def set_time(field: Timestamp, when: float) -> None:
 
 
 def serialised_time(when: float) -> bytes:
-    return _serialised_milliseconds(round(when * 1000))
+    """A Timestamp, to the millisecond."""
+    seconds, milliseconds = divmod(round(when * 1000), 1000)
+    return _whole_seconds(seconds) + _MILLISECONDS[milliseconds]
 
 
-@lru_cache(256)  # a busy server has several uses for each millisecond
-def _serialised_milliseconds(milliseconds: int) -> bytes:
-    set_time(timestamp := Timestamp(), milliseconds / 1000)
-    return timestamp.SerializeToString()
+@lru_cache(256)
+def _whole_seconds(seconds: int) -> bytes:
+    return Timestamp(seconds=seconds).SerializeToString()
 
 
 def seconds_of(value: Timestamp | Duration) -> float:

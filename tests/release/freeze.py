@@ -51,7 +51,10 @@ async def fill(database):
         "rated": await seat(players),
         "matchmaking": (await cat.FindMatch()).view.table_id,
     }
-    await play_until(tables["racing"], lambda view: view.decision.number > 20)
+    # Stop at a turn: a restart would move a counter's deadline, which is only 10 s away.
+    await play_until(
+        tables["racing"], lambda view: view.decision.number > 20 and not view.decision.attack
+    )
     await play_until(tables["mid-counter"], lambda view: view.decision.attack)
     await play_until(tables["finished"], lambda view: view.HasField("result"))
     last_move = await play_until(tables["rated"], lambda view: view.HasField("result"))

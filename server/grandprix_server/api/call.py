@@ -15,8 +15,8 @@ class Call:
     token_hash: bytes = b""
     caller: Occupant | None = None
     """None for a spectator."""
-    table_id: str | None = None
-    """For the log, once the table is known to exist."""
+    table_id: str = ""
+    """For the log, which leaves it out unless it looks like an id."""
     call_id: str = ""
     """Made when the call is first logged."""
 

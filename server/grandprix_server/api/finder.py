@@ -48,7 +48,7 @@ class Finder:
 
     async def for_command(self, call: Call, table_id: str) -> LiveTable:
         """Perhaps behind the store, which the command finds out."""
-        call.table_id = table_id if ids.is_id(forms.table_id(table_id)) else None
+        call.table_id = forms.table_id(table_id)
         live, player_id = await self._tables.get(table_id), call.viewer_id
         if not live.table.lobby.knows(player_id):
             await live.catch_up()

@@ -5,7 +5,7 @@ import functools
 import re
 import secrets
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import aclosing
 from typing import Any, NamedTuple
 
@@ -78,7 +78,7 @@ def _about(call: Call) -> dict[str, str | None]:
         "call_id": call.call_id,
         "method": call.method,
         "player_id": call.viewer_id,
-        "table_id": call.table_id,
+        "table_id": call.table_id if ids.is_id(call.table_id) else None,
     }
 
 
@@ -111,8 +111,9 @@ class Gate:
         return response if isinstance(response, bytes) else response.SerializeToString()
 
     async def stream(
-        self, method: Method, envelope: Envelope, data: bytes | AsyncIterator[bytes]
+        self, method: Method, envelope: Envelope, data: bytes | Callable[[], Awaitable[object]]
     ) -> AsyncGenerator[bytes]:
+        """`data` is the one request, or reads the next: anything but bytes ends them."""
         call = self._new_call(method, envelope)
         try:
             await self._admit(call, envelope)
@@ -120,7 +121,7 @@ class Gate:
             if isinstance(data, bytes):
                 request = self._parse(method, envelope, data)
             else:
-                request = (self._parse(method, envelope, each) async for each in data)
+                request = self._parse_each(method, envelope, data)
             async with aclosing(method.serve(call, request)) as responses:
                 async for response in responses:
                     yield response
@@ -154,6 +155,12 @@ class Gate:
         if len(data) > (most := self._settings.max_request_bytes):
             raise LimitExceeded("max-request-bytes", f"a request may have {most:.0f} bytes")
         return envelope.parse(method.request_type, data)
+
+    async def _parse_each(
+        self, method: Method, envelope: Envelope, read: Callable[[], Awaitable[object]]
+    ) -> AsyncIterator[Message]:
+        while isinstance(data := await read(), bytes):
+            yield self._parse(method, envelope, data)
 
     def _failed(self, call: Call, error: BaseException) -> BaseException:
         if not isinstance(error, Exception):

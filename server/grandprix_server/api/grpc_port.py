@@ -100,9 +100,9 @@ class GrpcPort:
             except CallError as error:
                 await _abort(context, error)
 
-        async def stream(requests: AsyncIterator[bytes], context: Context) -> None:
+        async def stream(_: AsyncIterator[bytes], context: Context) -> None:
             try:
-                data = requests if many_requests else await _request(context)
+                data = context.read if many_requests else await _request(context)
                 async with aclosing(gate.stream(method, _envelope(context), data)) as responses:
                     async for response in responses:
                         await context.write(response)

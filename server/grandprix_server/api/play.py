@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 
 from grandprix import v1 as pb
-from grandprix_server import ids, metrics
+from grandprix_server import metrics
 from grandprix_server.api import forms, moves
 from grandprix_server.api.call import Call
 from grandprix_server.api.finder import Finder, Watch
@@ -169,7 +169,7 @@ class PlaySession:
 
     def _fail(self, table_id: str, decision: int, cause: Exception) -> str:
         """Returns the reason's name."""
-        self._call.table_id = table_id if ids.is_id(table_id) else None
+        self._call.table_id = table_id
         error = explain(self._call, cause)
         failure = pb.Failure(
             table_id=table_id[:_LONGEST_ECHO],

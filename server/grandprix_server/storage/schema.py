@@ -62,13 +62,13 @@ CREATE INDEX tables_by_phase ON tables (phase, listed, table_id);
 CREATE INDEX tables_by_lineup ON tables (lineup, started_at) WHERE lineup IS NOT NULL;
 CREATE INDEX tables_closed ON tables (closed_at) WHERE closed_at IS NOT NULL;
 
--- Apart from `tables` because every move rewrites it.
+-- Apart from `tables` because every move rewrites it. For the same reason due_at has no index:
+-- reading all of these rows once a second costs less than keeping one.
 CREATE TABLE open_tables (
     table_id TEXT COLLATE "C" PRIMARY KEY,
     position INTEGER NOT NULL,  -- of the log's last row
     due_at DOUBLE PRECISION NOT NULL  -- the next deadline, bot's move or expiry
 ) /* WITHOUT ROWID */;
-CREATE INDEX open_tables_by_due ON open_tables (due_at);
 
 CREATE TABLE members (
     table_id TEXT COLLATE "C" NOT NULL,

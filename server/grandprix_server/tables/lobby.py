@@ -77,7 +77,7 @@ class Lobby:
     def is_visible_to(self, player_id: str | None) -> bool:
         """Without the invite code."""
         invitees = self.setup.invitees
-        return not self.options.unlisted or self.includes(player_id) or player_id in invitees
+        return self.includes(player_id) or not self.options.unlisted or player_id in invitees
 
     def knows(self, player_id: str | None) -> bool:
         """Someone who has left an unlisted table no longer sees it, but may repeat the leaving."""
