@@ -11,8 +11,8 @@ import structlog
 
 T = TypeVar("T")
 Then = Callable[[T | Exception], None]
-"""Gets a result or an error, once and later. On a move's path it stands in for a task and a future,
-which would be a tenth of the move's cost."""
+"""Gets a result or an error, once and later. A move's path uses it in place of a task and a
+future, which cost several times as much."""
 
 log = structlog.get_logger()
 
