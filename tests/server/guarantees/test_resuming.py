@@ -64,7 +64,7 @@ async def test_every_cursor_resumes_in_memory_and_after_a_restart(node, history)
 
 
 async def test_a_table_reads_the_same_after_leaving_memory(node):
-    game = await Game.start(node, counter_attack="COUNTER_ATTACK_AUTOMATIC")
+    game = await Game.start(node, counter_attack="COUNTER_ATTACK_AUTOMATIC", seed="asleep")
     for _ in range(10):
         await game.step()
     before = await game.events(), await game.turn()
