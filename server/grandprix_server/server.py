@@ -14,23 +14,23 @@ from grandprix_server.api import request_ids
 from grandprix_server.api.finder import Finder
 from grandprix_server.api.game_service import GameService
 from grandprix_server.api.gate import Gate, methods_of
-from grandprix_server.api.grpc_port import GrpcPort
 from grandprix_server.api.limits import Limits
 from grandprix_server.api.player_service import PlayerService
 from grandprix_server.api.sessions import Sessions
 from grandprix_server.api.streams import Streams
 from grandprix_server.api.table_service import TableService
-from grandprix_server.api.web_port import web_app
 from grandprix_server.clock import Clock
 from grandprix_server.errors import OperatorError, ShuttingDown, StoreUnavailable
-from grandprix_server.http_port import HttpPort
-from grandprix_server.listening import is_loopback, load_tls
-from grandprix_server.monitoring import monitoring_app
 from grandprix_server.settings import Settings
 from grandprix_server.storage.retention import delete_closed_before
 from grandprix_server.storage.store import Store
 from grandprix_server.tables.matchmaking import Matchmaker
 from grandprix_server.tables.registry import Tables
+from grandprix_server.transport.grpc_port import GrpcPort
+from grandprix_server.transport.http_port import HttpPort
+from grandprix_server.transport.listening import is_loopback, load_tls
+from grandprix_server.transport.metrics_port import metrics_app
+from grandprix_server.transport.web_port import web_app
 
 log = structlog.get_logger()
 
@@ -127,7 +127,7 @@ class Server:
             app = web_app(gate, methods, settings)
             self.ports["web"] = HttpPort(app, settings.web, "--web", tls)
         if settings.metrics:
-            app = monitoring_app(lambda: self.ready)
+            app = metrics_app(lambda: self.ready)
             self.ports["metrics"] = HttpPort(app, settings.metrics, "--metrics")
 
     async def stop(self) -> None:

@@ -16,7 +16,6 @@ from google.protobuf.message import DecodeError, Message
 
 from grandprix import v1 as pb
 from grandprix_server import ids, metrics
-from grandprix_server.api.addresses import client_address
 from grandprix_server.api.call import Call
 from grandprix_server.api.limits import Limits
 from grandprix_server.api.sessions import Sessions, invalid_token
@@ -54,9 +53,9 @@ def parse_binary(request_type: type[Message], data: bytes) -> Message:
 class Envelope(NamedTuple):
     """What a transport knows of a call."""
 
-    peer: str
+    address: str
+    """The client's, as the limits count it."""
     authorization: str | None
-    forwarded_for: str
     parse: Callable[[type[Message], bytes], Message] = parse_binary
 
 
@@ -99,7 +98,7 @@ class Gate:
         self._log_every_call = settings.log_level == "debug"
 
     async def unary(self, method: Method, envelope: Envelope, data: bytes) -> bytes:
-        started, call = time.perf_counter(), self._new_call(method, envelope)
+        started, call = time.perf_counter(), Call(method.name, envelope.address)
         try:
             await self._admit(call, envelope)
             response = await method.serve(call, self._parse(method, envelope, data))
@@ -114,7 +113,7 @@ class Gate:
         self, method: Method, envelope: Envelope, data: bytes | Callable[[], Awaitable[object]]
     ) -> AsyncGenerator[bytes]:
         """`data` is the one request, or reads the next: anything but bytes ends them."""
-        call = self._new_call(method, envelope)
+        call = Call(method.name, envelope.address)
         try:
             await self._admit(call, envelope)
             request: Message | AsyncIterator[Message]
@@ -128,10 +127,6 @@ class Gate:
         except (Exception, asyncio.CancelledError, GeneratorExit) as error:
             raise self._failed(call, error) from None
         self._ended(call, "OK")
-
-    def _new_call(self, method: Method, envelope: Envelope) -> Call:
-        trusted = self._settings.trusted_proxy
-        return Call(method.name, client_address(envelope.peer, envelope.forwarded_for, trusted))
 
     async def _admit(self, call: Call, envelope: Envelope) -> None:
         if self._streams.closing:

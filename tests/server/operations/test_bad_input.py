@@ -11,7 +11,7 @@ import grpc
 import pytest
 
 from grandprix import v1 as pb
-from grandprix_server import http_port
+from grandprix_server.transport import http_port
 from tests.server.operations.generator import Generator
 from tests.server.operations.steps import resigned_race
 from tests.support.marks import on_the_web_port

@@ -8,8 +8,8 @@ from ipaddress import ip_network
 import pytest
 
 from grandprix import v1 as pb
-from grandprix_server.api.addresses import client_address
 from grandprix_server.clock import Clock
+from grandprix_server.transport.addresses import client_address
 from tests.server.operations.steps import AGAINST_A_BOT, resigned_race
 from tests.support.marks import on_both_ports, on_both_stores
 from tests.support.probes import metric

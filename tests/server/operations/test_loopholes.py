@@ -8,7 +8,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from grandprix import v1 as pb
 from grandprix.v1.game_service_pb2_grpc import GameServiceStub
-from grandprix_server.api import grpc_port
+from grandprix_server.transport import grpc_port
 from tests.support.game import Game, asking
 from tests.support.probes import metric, narrow_channel
 from tests.support.transports import grpc_failure, path_of

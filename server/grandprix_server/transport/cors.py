@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from grandprix_server.http_port import App, Receive, Scope, Send, respond
+from grandprix_server.transport.http_port import App, Receive, Scope, Send, respond
 
 _LOCALHOST = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
 _EXPOSED = b"grpc-status, grpc-message, grpc-status-details-bin"

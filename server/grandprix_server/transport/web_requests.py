@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from grandprix_server.errors import InvalidField
-from grandprix_server.http_port import App, Receive, Scope, Send, respond
+from grandprix_server.transport.http_port import App, Receive, Scope, Send, respond
 
 _GRPC_WEB = ("application/grpc-web", "application/grpc-web+proto", "application/grpc-web+json")
 _PLAIN = ("application/json", "application/proto")

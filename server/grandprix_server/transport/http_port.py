@@ -11,8 +11,8 @@ import h11
 import uvicorn
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from grandprix_server.listening import BACKLOG, Tls, listen
 from grandprix_server.settings import Address
+from grandprix_server.transport.listening import BACKLOG, Tls, listen
 
 Scope = dict[str, Any]
 Receive = Callable[[], Awaitable[dict[str, Any]]]

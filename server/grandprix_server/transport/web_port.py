@@ -13,12 +13,13 @@ from connectrpc.server import ConnectASGIApplication, Endpoint
 from google.protobuf import any_pb2, json_format, message_factory
 from google.protobuf.message import Message
 
-from grandprix_server.api.cors import with_cors
 from grandprix_server.api.gate import Envelope, Gate, Method, parse_binary
-from grandprix_server.api.web_requests import check_framing, with_checked_requests
 from grandprix_server.errors import CallError, InvalidField
-from grandprix_server.http_port import App
 from grandprix_server.settings import Settings
+from grandprix_server.transport.addresses import client_address
+from grandprix_server.transport.cors import with_cors
+from grandprix_server.transport.http_port import App
+from grandprix_server.transport.web_requests import check_framing, with_checked_requests
 
 _LONGEST_COMPLAINT = 400
 
@@ -50,7 +51,7 @@ def web_app(gate: Gate, methods: Sequence[Method], settings: Settings) -> App:
         for method in methods
         if not method.descriptor.client_streaming
     }
-    connect = _Connect({path: _endpoint(gate, method) for path, method in served.items()})
+    connect = _Connect({path: _endpoint(gate, method, settings) for path, method in served.items()})
     streaming = {path: method.descriptor.server_streaming for path, method in served.items()}
     checked = with_checked_requests(cast(App, connect), streaming, int(settings.max_request_bytes))
     return with_cors(checked, settings.cors_origin)
@@ -71,7 +72,7 @@ class _Connect(ConnectASGIApplication[None]):
         return "/"
 
 
-def _endpoint(gate: Gate, method: Method) -> Endpoint[_Request, bytes]:
+def _endpoint(gate: Gate, method: Method, settings: Settings) -> Endpoint[_Request, bytes]:
     response_type = message_factory.GetMessageClass(method.descriptor.output_type)
 
     def encode(request: _Request, response: bytes) -> bytes:
@@ -79,7 +80,7 @@ def _endpoint(gate: Gate, method: Method) -> Endpoint[_Request, bytes]:
 
     async def unary(request: _Request, context: RequestContext[_Request, bytes]) -> bytes:
         try:
-            response = await gate.unary(method, _envelope(request, context), request.data)
+            response = await gate.unary(method, _envelope(request, context, settings), request.data)
         except CallError as error:
             raise _connect_error(error) from None
         return encode(request, response)
@@ -89,7 +90,7 @@ def _endpoint(gate: Gate, method: Method) -> Endpoint[_Request, bytes]:
     ) -> AsyncIterator[bytes]:
         context.response_headers["x-accel-buffering"] = "no"  # or nginx would hold updates back
         try:
-            responses = gate.stream(method, _envelope(request, context), request.data)
+            responses = gate.stream(method, _envelope(request, context, settings), request.data)
             async with aclosing(responses):
                 async for response in responses:
                     yield encode(request, response)
@@ -108,12 +109,14 @@ def _endpoint(gate: Gate, method: Method) -> Endpoint[_Request, bytes]:
     return Endpoint.server_stream(info, stream) if streams else Endpoint.unary(info, unary)
 
 
-def _envelope(request: _Request, context: RequestContext[_Request, bytes]) -> Envelope:
+def _envelope(
+    request: _Request, context: RequestContext[_Request, bytes], settings: Settings
+) -> Envelope:
     headers = context.request_headers
+    peer = (context.client_address or "").rpartition(":")[0]
     return Envelope(
-        (context.client_address or "").rpartition(":")[0],
+        client_address(peer, ",".join(headers.getall("x-forwarded-for")), settings.trusted_proxy),
         headers.get("authorization"),
-        ",".join(headers.getall("x-forwarded-for")),
         _parse_json if request.is_json else _parse_binary,
     )
 

@@ -11,11 +11,12 @@ from google.rpc.status_pb2 import Status
 from grpc_health.v1 import health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from grandprix_server.api import health
 from grandprix_server.api.gate import Envelope, Gate, Method
 from grandprix_server.errors import CallError, InvalidField
-from grandprix_server.listening import Tls, cannot_listen, listen
 from grandprix_server.settings import Address, Settings
+from grandprix_server.transport import health
+from grandprix_server.transport.addresses import client_address
+from grandprix_server.transport.listening import Tls, cannot_listen, listen
 
 Context = grpc.aio.ServicerContext[bytes, bytes]
 
@@ -52,6 +53,7 @@ class GrpcPort:
         is_ready: Callable[[], bool],
     ) -> None:
         self._gate = gate
+        self._trusted = settings.trusted_proxy
         options = _OPTIONS | {"grpc.max_receive_message_length": settings.transport_bytes}
         self._server = grpc.aio.server(options=list(options.items()))
 
@@ -96,14 +98,16 @@ class GrpcPort:
 
         async def unary(_: AsyncIterator[bytes], context: Context) -> bytes:
             try:
-                return await gate.unary(method, _envelope(context), await _request(context))
+                return await gate.unary(method, self._envelope(context), await _request(context))
             except CallError as error:
                 await _abort(context, error)
 
         async def stream(_: AsyncIterator[bytes], context: Context) -> None:
             try:
                 data = context.read if many_requests else await _request(context)
-                async with aclosing(gate.stream(method, _envelope(context), data)) as responses:
+                async with aclosing(
+                    gate.stream(method, self._envelope(context), data)
+                ) as responses:
                     async for response in responses:
                         await context.write(response)
             except CallError as error:
@@ -113,6 +117,16 @@ class GrpcPort:
             return grpc.stream_stream_rpc_method_handler(stream)
         return grpc.stream_unary_rpc_method_handler(unary)
 
+    def _envelope(self, context: Context) -> Envelope:
+        authorization, forwarded_for = None, []
+        for key, value in context.invocation_metadata() or ():
+            if key == "authorization":
+                authorization = str(value)
+            elif key == "x-forwarded-for":
+                forwarded_for.append(str(value))
+        peer = unquote(context.peer().partition(":")[2])  # "ipv6:%5B::1%5D:50000"
+        return Envelope(client_address(peer, ",".join(forwarded_for), self._trusted), authorization)
+
 
 async def _request(context: Context) -> bytes:
     with suppress(TimeoutError):  # no limit counts a call until its request has come
@@ -120,17 +134,6 @@ async def _request(context: Context) -> bytes:
             if isinstance(data := await context.read(), bytes):
                 return data
     raise InvalidField("the request", "is missing")
-
-
-def _envelope(context: Context) -> Envelope:
-    authorization, forwarded_for = None, []
-    for key, value in context.invocation_metadata() or ():
-        if key == "authorization":
-            authorization = str(value)
-        elif key == "x-forwarded-for":
-            forwarded_for.append(str(value))
-    peer = unquote(context.peer().partition(":")[2])  # "ipv6:%5B::1%5D:50000"
-    return Envelope(peer, authorization, ",".join(forwarded_for))
 
 
 async def _abort(context: Context, error: CallError) -> NoReturn:

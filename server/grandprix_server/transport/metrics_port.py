@@ -5,10 +5,10 @@ from collections.abc import Callable
 from prometheus_client import generate_latest
 
 from grandprix_server import metrics
-from grandprix_server.http_port import App, Receive, Scope, Send, respond
+from grandprix_server.transport.http_port import App, Receive, Scope, Send, respond
 
 
-def monitoring_app(is_ready: Callable[[], bool]) -> App:
+def metrics_app(is_ready: Callable[[], bool]) -> App:
     async def serve(scope: Scope, _: Receive, send: Send) -> None:
         match scope["path"]:
             case "/metrics":
