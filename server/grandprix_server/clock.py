@@ -16,6 +16,10 @@ class Clock:
         """Seconds since the epoch."""
         return time.time()
 
+    def elapsed(self) -> float:
+        """Seconds since some fixed moment, for intervals. Setting the wall clock leaves it alone."""
+        return time.monotonic()
+
     def call_at(self, when: float, callback: Callable[[], None]) -> asyncio.TimerHandle:
         return asyncio.get_running_loop().call_later(when - self.now(), callback)
 

@@ -11,7 +11,7 @@ import structlog
 from grandprix.v1 import game_service_pb2, player_service_pb2, table_service_pb2
 from grandprix_server import metrics
 from grandprix_server.api import request_ids
-from grandprix_server.api.finder import Finder
+from grandprix_server.api.access import Access
 from grandprix_server.api.game_service import GameService
 from grandprix_server.api.gate import Gate, methods_of
 from grandprix_server.api.limits import Limits
@@ -74,11 +74,11 @@ class Server:
 
     @property
     def ready(self) -> bool:
-        return self.store.pulse.healthy and not self._streams.closing
+        return self.store.health.healthy and not self._streams.closing
 
     async def _start(self) -> None:
         self._bind()
-        await self.store.pulse.beat()
+        await self.store.health.beat()
         metrics.READY.set_function(lambda: self.ready)
         for port in self.ports.values():
             await port.start()
@@ -105,13 +105,13 @@ class Server:
 
     def _bind(self) -> None:
         store, settings, limits, streams = self.store, self._settings, self._limits, self._streams
-        finder = Finder(self.tables, store.tables, limits, self._clock)
+        access = Access(self.tables, store.tables, limits, self._clock)
         services = {
             player_service_pb2: PlayerService(store, limits, settings),
             table_service_pb2: TableService(
-                store, self.tables, self._matchmaker, finder, limits, streams
+                store, self.tables, self._matchmaker, access, limits, streams
             ),
-            game_service_pb2: GameService(finder, streams, limits, self._clock),
+            game_service_pb2: GameService(access, streams, limits, self._clock),
         }
         methods = [
             method
@@ -146,7 +146,7 @@ class Server:
             try:
                 await chore()
             except StoreUnavailable as error:
-                self.store.pulse.fail(error)
+                self.store.health.fail(error)
             except Exception:
                 log.exception("a chore failed", chore=chore.__name__)
             await self._clock.sleep(seconds)
@@ -154,7 +154,7 @@ class Server:
     async def _beat(self) -> None:
         """A disk that hangs gives no error."""
         try:
-            await asyncio.wait_for(self.store.pulse.beat(), _HUNG_SECONDS)
+            await asyncio.wait_for(self.store.health.beat(), _HUNG_SECONDS)
         except TimeoutError:
             raise StoreUnavailable(f"no write has finished for {_HUNG_SECONDS:g} s") from None
 

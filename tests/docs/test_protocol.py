@@ -7,8 +7,9 @@ import pytest
 from grandprix import v1 as pb
 from grandprix_server.api import my_tables, paging, play, request_ids
 from grandprix_server.errors import CallError
+from grandprix_server.players import ratings
 from grandprix_server.storage.records import Rating
-from grandprix_server.tables import lobby, matchmaking, ratings, seating
+from grandprix_server.tables import lobby, matchmaking, seating
 from tests.support.docs import ROOT, code_blocks
 from tests.support.game import Game, seconds
 from tests.support.guarantees import GUARANTEES

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from grandprix import v1 as pb
-from grandprix_server.tables import ratings
+from grandprix_server.players import ratings
 from tests.faults.record import Record
 from tests.support.guarantees import check_guarantees, kind, require
 

@@ -13,6 +13,9 @@ class SkippingClock(Clock):
     def now(self):
         return super().now() + self._skipped
 
+    def elapsed(self):
+        return super().elapsed() + self._skipped
+
     def call_at(self, when, callback):
         return _Timer(self, when, callback)
 

@@ -82,7 +82,7 @@ async def _check_table(database: Database, tables: Tables, table_id: str) -> boo
 
 
 def _check_events(live: LiveTable) -> bool:
-    events, lobby = live.log.events(), live.table.lobby
+    events, lobby = live.events(), live.table.lobby
     for seq, event in enumerate(events, 1):
         if event.seq != seq:
             raise _Damage(f"event {seq} is missing or out of order")

@@ -5,9 +5,9 @@ from contextlib import closing
 from functools import partial
 
 from grandprix import v1 as pb
-from grandprix_server.api import forms, moves
+from grandprix_server.api import moves, validation
+from grandprix_server.api.access import Access
 from grandprix_server.api.call import Call
-from grandprix_server.api.finder import Finder
 from grandprix_server.api.limits import Limits
 from grandprix_server.api.play import PlaySession
 from grandprix_server.api.streams import Streams
@@ -22,27 +22,27 @@ _listed = bytes_field(pb.ListEventsResponse.UPDATE_FIELD_NUMBER)
 
 
 class GameService:
-    def __init__(self, finder: Finder, streams: Streams, limits: Limits, clock: Clock) -> None:
-        self._finder = finder
+    def __init__(self, access: Access, streams: Streams, limits: Limits, clock: Clock) -> None:
+        self._access = access
         self._streams = streams
         self._limits = limits
         self._clock = clock
 
     async def submit_move(self, call: Call, ask: pb.SubmitMoveRequest) -> pb.SubmitMoveResponse:
         command = moves.command_for(call, ask)
-        change = await (await self._finder.for_command(call, ask.table_id)).run(command)
+        change = await (await self._access.for_command(call, ask.table_id)).run(command)
         moves.count(call, change, self._limits)
         return pb.SubmitMoveResponse(seq=change.seq)
 
     async def resign(self, call: Call, ask: pb.ResignRequest) -> pb.ResignResponse:
         command = partial(racing.resign, player_id=call.player.player_id)
-        change = await (await self._finder.for_command(call, ask.table_id)).run(command)
+        change = await (await self._access.for_command(call, ask.table_id)).run(command)
         return pb.ResignResponse(seq=change.seq)
 
     async def stream_events(self, call: Call, ask: pb.StreamEventsRequest) -> AsyncGenerator[bytes]:
         with (
             self._streams.opening(call) as stream,
-            closing(await self._finder.watch(call, ask, stream.ring)) as watch,
+            closing(await self._access.watch(call, ask, stream.ring)) as watch,
         ):
             feed = watch.feed
             while True:
@@ -54,10 +54,10 @@ class GameService:
                 await stream.wait()
 
     async def list_events(self, call: Call, ask: pb.ListEventsRequest) -> bytes:
-        until = self._clock.now() + forms.seconds("wait", ask.wait, 0, _LONGEST_WAIT)
+        until = self._clock.now() + validation.seconds("wait", ask.wait, 0, _LONGEST_WAIT)
         with (
             self._streams.opening(call, heartbeats=False) as stream,
-            closing(await self._finder.watch(call, ask, stream.ring)) as watch,
+            closing(await self._access.watch(call, ask, stream.ring)) as watch,
         ):
             live = watch.feed.live
             while live.table.seq == ask.after_seq and not watch.feed.ended:
@@ -74,11 +74,11 @@ class GameService:
             return _listed(update)
 
     def play(self, call: Call, requests: AsyncIterator[pb.PlayRequest]) -> AsyncGenerator[bytes]:
-        return PlaySession(call, self._finder, self._limits).serve(self._streams, requests)
+        return PlaySession(call, self._access, self._limits).serve(self._streams, requests)
 
     async def get_replay(self, call: Call, ask: pb.GetReplayRequest) -> pb.GetReplayResponse:
-        live = await self._finder.for_viewer(call, ask.table_id, ask.invite_code)
+        live = await self._access.for_viewer(call, ask.table_id, ask.invite_code)
         if live.table.lobby.phase != pb.PHASE_FINISHED:
             raise CallError(pb.ERROR_REASON_RACE_NOT_FINISHED, "only a finished race has a replay")
-        replay = pb.Replay(view=live.view(None), events=live.log.events())
+        replay = pb.Replay(view=live.view(None), events=live.events())
         return pb.GetReplayResponse(replay=replay)

@@ -2,7 +2,7 @@
 
 from grandprix import v1 as pb
 from grandprix_server import metrics
-from grandprix_server.api import forms
+from grandprix_server.api import validation
 from grandprix_server.api.call import Call
 from grandprix_server.api.limits import Limits
 from grandprix_server.tables import racing
@@ -11,7 +11,7 @@ from grandprix_server.tables.change import Change, Command
 
 def command_for(call: Call, ask: pb.SubmitMoveRequest) -> Command:
     player_id, number = call.player.player_id, ask.decision
-    move = forms.move(ask)
+    move = validation.move(ask)
     return lambda change: racing.submit_move(change, player_id, number, move)
 
 

@@ -46,13 +46,13 @@ class MyTables:
                     stream.ring()
 
     async def watch(self, call: Call) -> AsyncGenerator[bytes]:
-        player_id, pulse = call.player.player_id, self._store.pulse
+        player_id, health = call.player.player_id, self._store.health
         with self._streams.opening(call) as stream:
             reader = self._readers.setdefault(player_id, _Reader(self._store.listings, player_id))
             reader.streams.add(stream)
-            pulse.arrive(player_id)
+            health.arrive(player_id)
             try:
-                await pulse.beat()  # online by the time of the first response
+                await health.beat()  # online by the time of the first response
                 sent = None
                 while True:  # reading at each heartbeat too makes up for a lost announcement
                     response = await reader.read()
@@ -61,7 +61,7 @@ class MyTables:
                         sent = response
                     await stream.wait()
             finally:
-                pulse.depart(player_id)
+                health.depart(player_id)
                 reader.streams.remove(stream)
                 if not reader.streams:
                     del self._readers[player_id]

@@ -7,9 +7,9 @@ from functools import partial
 
 from grandprix import v1 as pb
 from grandprix_server import metrics
-from grandprix_server.api import forms, moves
+from grandprix_server.api import moves, validation
+from grandprix_server.api.access import Access, Watch
 from grandprix_server.api.call import Call
-from grandprix_server.api.finder import Finder, Watch
 from grandprix_server.api.gate import explain
 from grandprix_server.api.limits import Limits
 from grandprix_server.api.streams import Stream, Streams
@@ -35,9 +35,9 @@ _HEARTBEAT = pb.PlayResponse(heartbeat=True).SerializeToString()
 class PlaySession:
     _stream: Stream
 
-    def __init__(self, call: Call, finder: Finder, limits: Limits) -> None:
+    def __init__(self, call: Call, access: Access, limits: Limits) -> None:
         self._call = call
-        self._finder = finder
+        self._access = access
         self._limits = limits
         self._watches: dict[str, Watch] = {}
         self._news: dict[str, Feed] = {}
@@ -127,8 +127,8 @@ class PlaySession:
         self._unwatch(ask.table_id)
         try:
             self._pay()
-            forms.table_id(ask.table_id)
-            watch = await self._finder.watch(self._call, ask, self._on_news)
+            validation.table_id(ask.table_id)
+            watch = await self._access.watch(self._call, ask, self._on_news)
         except Exception as error:
             self._fail(ask.table_id, 0, error)
             return
@@ -151,7 +151,7 @@ class PlaySession:
         try:
             self._pay(for_a_move=True)
             command = moves.command_for(self._call, ask)
-            live = await self._finder.for_command(self._call, table_id)
+            live = await self._access.for_command(self._call, table_id)
         except Exception as error:
             answer(error)
         else:

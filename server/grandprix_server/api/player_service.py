@@ -5,17 +5,17 @@ import sys
 
 from grandprix import v1 as pb
 from grandprix_server import ids
-from grandprix_server.api import forms
+from grandprix_server.api import validation
 from grandprix_server.api.call import Call
 from grandprix_server.api.limits import Limits
 from grandprix_server.api.paging import Page
 from grandprix_server.api.sessions import invalid_token
 from grandprix_server.errors import CallError
+from grandprix_server.players import ratings
 from grandprix_server.settings import Settings
 from grandprix_server.storage.listings import AFTER_EVERY_ID
 from grandprix_server.storage.players import PlayerRecords
 from grandprix_server.storage.store import Store
-from grandprix_server.tables import ratings
 from grandprix_server.tables.lobby import Occupant
 
 
@@ -33,8 +33,8 @@ class PlayerService:
         self._registration_key = settings.registration_key
 
     async def register(self, call: Call, request: pb.RegisterRequest) -> pb.RegisterResponse:
-        name = forms.name(request.name)
-        forms.check_enum("kind", request.kind, pb.PlayerKind)
+        name = validation.name(request.name)
+        validation.check_enum("kind", request.kind, pb.PlayerKind)
         self._limits.registrations.take(call.address)  # which also slows guessing at the key
         if self._registration_key and not hmac.compare_digest(
             ids.hash_token(request.registration_key), ids.hash_token(self._registration_key)
@@ -61,7 +61,7 @@ class PlayerService:
     async def list_players(
         self, call: Call, request: pb.ListPlayersRequest
     ) -> pb.ListPlayersResponse:
-        forms.check_enum("kind", request.kind, pb.PlayerKind)
+        validation.check_enum("kind", request.kind, pb.PlayerKind)
         listing = (call.method, request.kind, request.online)
         page = Page(self._page_key, listing, request.page_size, request.page_token, AFTER_EVERY_ID)
         found = await self._players.page(request.kind, request.online, page.place, page.count)
@@ -71,7 +71,7 @@ class PlayerService:
     async def list_leaderboard(
         self, call: Call, request: pb.ListLeaderboardRequest
     ) -> pb.ListLeaderboardResponse:
-        forms.check_enum("kind", request.kind, pb.PlayerKind)
+        validation.check_enum("kind", request.kind, pb.PlayerKind)
         kind, top = request.kind or pb.PLAYER_KIND_HUMAN, (sys.float_info.max, AFTER_EVERY_ID)
         page = Page(self._page_key, (call.method, kind), request.page_size, request.page_token, top)
         found = await self._players.leaderboard(kind, page.place, page.count)

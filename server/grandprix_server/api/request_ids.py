@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Awaitable, Callable
 
 from grandprix import v1 as pb
-from grandprix_server.api import forms
+from grandprix_server.api import validation
 from grandprix_server.api.call import Call
 from grandprix_server.concurrency import Locks
 from grandprix_server.errors import CallError
@@ -66,7 +66,7 @@ class RequestIds:
 def _request_of(call: Call, message: Repeatable) -> Request | None:
     if not message.request_id:
         return None
-    forms.check_length("request_id", message.request_id, _LONGEST)
+    validation.check_length("request_id", message.request_id, _LONGEST)
     key = f"{call.player.player_id} {call.method} {message.request_id}".encode()
     content = message.SerializeToString(deterministic=True)
     return Request(hashlib.sha256(key).digest(), hashlib.sha256(content).digest())

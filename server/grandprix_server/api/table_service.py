@@ -5,9 +5,9 @@ from contextlib import nullcontext
 from functools import partial
 
 from grandprix import v1 as pb
-from grandprix_server.api import forms
+from grandprix_server.api import validation
+from grandprix_server.api.access import Access
 from grandprix_server.api.call import Call
-from grandprix_server.api.finder import Finder
 from grandprix_server.api.limits import Limits
 from grandprix_server.api.my_tables import MyTables
 from grandprix_server.api.paging import Page
@@ -31,21 +31,21 @@ class TableService:
         store: Store,
         tables: Tables,
         matchmaker: Matchmaker,
-        finder: Finder,
+        access: Access,
         limits: Limits,
         streams: Streams,
     ) -> None:
         self._store = store
         self._tables = tables
         self._matchmaker = matchmaker
-        self._finder = finder
+        self._access = access
         self._limits = limits
         self._my_tables = MyTables(store, streams)
         self._once = RequestIds(store.tables, tables).once
 
     async def create_table(self, call: Call, ask: pb.CreateTableRequest) -> pb.CreateTableResponse:
-        player, options = call.player, forms.options(ask.options)
-        forms.check_seating(ask, options.seats, player.player_id)
+        player, options = call.player, validation.options(ask.options)
+        validation.check_seating(ask, options.seats, player.player_id)
         first = [] if ask.organize else [player]
         free = [None] * (options.seats - len(first) - len(ask.bots))
         occupants = [*first, *free, *map(seating.built_in_bot, ask.bots)]
@@ -68,7 +68,7 @@ class TableService:
         player = call.player
 
         async def attempt(request: Request | None) -> LiveTable:
-            live = await self._finder.for_viewer(call, ask.table_id, ask.invite_code)
+            live = await self._access.for_viewer(call, ask.table_id, ask.invite_code)
             room = self._limits.room_for_table(player.player_id, new=False)
             async with nullcontext() if live.table.lobby.includes(player.player_id) else room:
                 await live.run(partial(seating.join, player=player), request)
@@ -78,12 +78,12 @@ class TableService:
         return pb.JoinTableResponse(view=live.view(player.player_id))
 
     async def get_table(self, call: Call, ask: pb.GetTableRequest) -> pb.GetTableResponse:
-        live = await self._finder.for_viewer(call, ask.table_id, ask.invite_code)
+        live = await self._access.for_viewer(call, ask.table_id, ask.invite_code)
         return pb.GetTableResponse(view=live.view(call.viewer_id))
 
     async def add_bot(self, call: Call, ask: pb.AddBotRequest) -> pb.AddBotResponse:
         player_id = call.player.player_id
-        forms.check_enum("level", ask.level, pb.BotLevel, required=True)
+        validation.check_enum("level", ask.level, pb.BotLevel, required=True)
         command = partial(seating.add_bot, player_id=player_id, level=ask.level)
         live = await self._run_once(call, ask, ask.table_id, command)
         return pb.AddBotResponse(view=live.view(player_id))
@@ -97,7 +97,7 @@ class TableService:
         self, call: Call, ask: Repeatable, table_id: str, command: Command
     ) -> LiveTable:
         async def attempt(request: Request | None) -> LiveTable:
-            live = await self._finder.for_command(call, table_id)
+            live = await self._access.for_command(call, table_id)
             await live.run(command, request)
             return live
 
@@ -105,14 +105,14 @@ class TableService:
 
     async def cancel_table(self, call: Call, ask: pb.CancelTableRequest) -> pb.CancelTableResponse:
         command = partial(closing.cancel, player_id=call.player.player_id)
-        await (await self._finder.for_command(call, ask.table_id)).run(command)
+        await (await self._access.for_command(call, ask.table_id)).run(command)
         return pb.CancelTableResponse()
 
     async def list_tables(self, call: Call, ask: pb.ListTablesRequest) -> pb.ListTablesResponse:
         player_id = call.player.player_id if ask.mine else None
         phases = sorted(set(ask.phases) or filter(None, pb.Phase.values()))
         for phase in phases:
-            forms.check_enum("phases", phase, pb.Phase, required=True)
+            validation.check_enum("phases", phase, pb.Phase, required=True)
         listing = (call.method, phases, player_id)
         page = Page(self._store.page_key, listing, ask.page_size, ask.page_token, AFTER_EVERY_ID)
         found = await self._store.listings.page(phases, player_id, page.place, page.count)
@@ -123,7 +123,7 @@ class TableService:
         return self._my_tables.watch(call)
 
     async def find_match(self, call: Call, ask: pb.FindMatchRequest) -> pb.FindMatchResponse:
-        player, options = call.player, forms.options(ask.options)
+        player, options = call.player, validation.options(ask.options)
         for field in ("seed", "unlisted"):
             if getattr(options, field):
                 raise InvalidField(f"options.{field}", "must be unset to find a match")
@@ -138,7 +138,7 @@ class TableService:
         self, call: Call, ask: pb.AnswerRematchRequest
     ) -> pb.AnswerRematchResponse:
         player_id = call.player.player_id
-        live = await self._finder.for_command(call, ask.table_id)
+        live = await self._access.for_command(call, ask.table_id)
         await live.catch_up()
         lobby = live.table.lobby
         seat = lobby.seat_of(player_id)

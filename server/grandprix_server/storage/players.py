@@ -8,7 +8,7 @@ from typing import NamedTuple
 from grandprix import v1 as pb
 from grandprix_server.concurrency import uninterrupted
 from grandprix_server.storage.database import Database, Row, Sql, T, Transaction
-from grandprix_server.storage.pulse import ALIVE_SECONDS
+from grandprix_server.storage.node_health import ALIVE_SECONDS
 from grandprix_server.storage.records import Rating
 
 _UNUSED_TOKENS_KEPT = 16

@@ -16,7 +16,7 @@ from grandprix_server.storage.postgres_session import END_FROZEN_SESSIONS, conne
 _CHANNEL = "grandprix"
 _IDS_PER_NOTIFY = 300  # a payload must stay under 8,000 bytes
 _READERS = 4
-_WRITERS = 4  # apart, so that a crowd of readers holds up neither commits nor the pulse
+_WRITERS = 4  # apart, so that a crowd of readers holds up neither commits nor heartbeats
 _PATIENCE_SECONDS = 5  # after which a silent database counts as down
 _SCHEMA_LOCK = 0x6772616E64707278
 _UNAVAILABLE = (

@@ -9,8 +9,8 @@ from grandprix_server.storage import schema
 from grandprix_server.storage.committer import Committer
 from grandprix_server.storage.database import Database
 from grandprix_server.storage.listings import Listings
+from grandprix_server.storage.node_health import NodeHealth
 from grandprix_server.storage.players import PlayerRecords
-from grandprix_server.storage.pulse import Pulse
 from grandprix_server.storage.sqlite import SqliteDatabase
 from grandprix_server.storage.tables import TableRecords
 
@@ -24,9 +24,9 @@ class Store:
         self.players = PlayerRecords(database)
         self.tables = TableRecords(database)
         self.listings = Listings(database)
-        self.pulse = Pulse(database, clock)
+        self.health = NodeHealth(database, clock)
         self._listeners: list[Callable[[Iterable[str]], None]] = []
-        self._committer = Committer(database, self._tell, self.pulse.fail)
+        self._committer = Committer(database, self._tell, self.health.fail)
         self.append = self._committer.append
 
     @classmethod
@@ -57,7 +57,7 @@ class Store:
     async def close(self) -> None:
         try:
             await self._committer.finish()
-            await self.pulse.finish()
+            await self.health.finish()
         finally:  # a stop doesn't wait for a store that hangs
             await self.database.close()
 

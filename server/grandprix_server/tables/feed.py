@@ -47,9 +47,9 @@ class Feed:
         table, deadline = live.table, live.deadline
         if self.cursor == table.seq and self._deadline_shown == deadline:
             return None
-        update = live.picture.update(table, live.log, self.cursor, deadline, self._player_id, now)
+        update = live.views.update(table, live.log, self.cursor, deadline, self._player_id, now)
         self.cursor, self._deadline_shown = table.seq, deadline
         return update
 
     def heartbeat(self) -> bytes:
-        return self.live.picture.heartbeat(self.cursor, self._clock.now())
+        return self.live.views.heartbeat(self.cursor, self._clock.now())

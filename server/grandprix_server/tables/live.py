@@ -1,6 +1,6 @@
 """A table in memory: a cache of its log, and the queue that its commands wait in."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from grandprix import v1 as pb
@@ -8,10 +8,10 @@ from grandprix_server.concurrency import Then, outcome_of, spawn_then
 from grandprix_server.storage.database import Row
 from grandprix_server.storage.records import Conflict, Request
 from grandprix_server.tables.change import Change, Command
+from grandprix_server.tables.commit import Scribe
 from grandprix_server.tables.log import Log
-from grandprix_server.tables.picture import Picture
-from grandprix_server.tables.scribe import Scribe
 from grandprix_server.tables.table import Table
+from grandprix_server.tables.views import Views
 
 
 class LiveTable:
@@ -23,14 +23,14 @@ class LiveTable:
         self.table = table
         self.table_id = table.lobby.setup.table_id
         self.log = Log()
-        self.picture = Picture(self.table_id)
+        self.views = Views(self.table_id)
         self.watchers: dict[Callable[[], None], str | None] = {}
         """What to call when there is news, and whose watch it is."""
         self.watched_at: dict[str, float] = {}
         """When each player waiting for a match last stopped watching."""
         self.used_at = scribe.clock.now()
         self._scribe = scribe
-        self._pulse = scribe.store.pulse
+        self._health = scribe.store.health
         self._on_commit = on_commit
         self._queue: list[tuple[Command, Then[Change], Request | None]] = []
 
@@ -41,7 +41,7 @@ class LiveTable:
     @property
     def deadline(self) -> float:
         """Of the open decision, as viewers are shown it; 0 if there is none."""
-        return self.table.deadline(self._pulse.recovered_at) if self.table.decision else 0
+        return self.table.deadline(self._health.recovered_at) if self.table.decision else 0
 
     def submit(self, command: Command, reply: Then[Change], request: Request | None = None) -> None:
         """Queue a command. `reply` gets its change once that is durable, or the error."""
@@ -140,5 +140,8 @@ class LiveTable:
         for wake in self.watchers:
             wake()
 
+    def events(self) -> Sequence[pb.Event]:
+        return self.log.events()
+
     def view(self, player_id: str | None) -> pb.View:
-        return pb.View.FromString(self.picture.view(self.table, self.deadline, player_id))
+        return pb.View.FromString(self.views.view(self.table, self.deadline, player_id))

@@ -27,7 +27,7 @@ Room = Callable[[bool], AbstractAsyncContextManager[None]]
 class Matchmaker:
     def __init__(self, store: Store, tables: Tables) -> None:
         self._records = store.tables
-        self._pulse = store.pulse
+        self._health = store.health
         self._tables = tables
         self._clock = tables.clock
         self._pools = Locks()  # the store's unique index settles it; this spares the retries
@@ -65,7 +65,7 @@ class Matchmaker:
 
     async def lapse_unwatched(self) -> None:
         """After an outage, players have time to come back, unless someone wants a match first."""
-        just_back = self._clock.now() < self._pulse.recovered_at + GRACE_SECONDS
+        just_back = self._clock.now() < self._health.recovered_at + GRACE_SECONDS
         await self._review(await self._records.match_seats(), spare=just_back)
 
     async def _review(self, match_seats: Sequence[Row], *, spare: bool = False) -> None:

@@ -15,8 +15,9 @@ from grandprix_engine import (
     RaceStarted,
 )
 from grandprix_server.errors import CallError
+from grandprix_server.players import ratings
 from grandprix_server.storage.records import Rating
-from grandprix_server.tables import ratings, seating
+from grandprix_server.tables import seating
 from grandprix_server.tables.change import Change
 
 

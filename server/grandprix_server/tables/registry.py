@@ -16,9 +16,9 @@ from grandprix_server.storage.records import Request, Setup
 from grandprix_server.storage.store import Store
 from grandprix_server.tables import seating
 from grandprix_server.tables.change import Change
+from grandprix_server.tables.commit import Scribe
 from grandprix_server.tables.live import LiveTable
 from grandprix_server.tables.lobby import Occupant
-from grandprix_server.tables.scribe import Scribe
 from grandprix_server.tables.table import Table
 from grandprix_server.tables.timekeeper import Timekeeper
 
@@ -32,13 +32,13 @@ _SWEPT_AT_ONCE = 16
 class Tables:
     def __init__(self, store: Store, clock: Clock, settings: Settings) -> None:
         self.loaded: dict[str, LiveTable] = {}
-        self.timekeeper = Timekeeper(clock, store.pulse)
+        self.timekeeper = Timekeeper(clock, store.health)
         self._store = store
         self.clock = clock
         self._scribe = Scribe(store, clock, settings)
         self._behind = Batcher(self._catch_up)
         store.subscribe(self._hear)
-        store.pulse.on_recovery = self._show_later_deadlines
+        store.health.on_recovery = self._show_later_deadlines
 
     async def get(self, table_id: str) -> LiveTable:
         """It may be behind the store: enough to submit a command to, not to read from."""

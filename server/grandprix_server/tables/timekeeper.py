@@ -14,7 +14,7 @@ from grandprix_server import metrics
 from grandprix_server.clock import Clock
 from grandprix_server.concurrency import spawn
 from grandprix_server.errors import StoreUnavailable
-from grandprix_server.storage.pulse import Pulse
+from grandprix_server.storage.node_health import NodeHealth
 from grandprix_server.tables import closing, racing
 from grandprix_server.tables.bots import BotTurns
 from grandprix_server.tables.live import LiveTable
@@ -33,16 +33,16 @@ class _Charge:
 
 
 class Timekeeper:
-    def __init__(self, clock: Clock, pulse: Pulse) -> None:
+    def __init__(self, clock: Clock, health: NodeHealth) -> None:
         self._clock = clock
-        self._pulse = pulse
+        self._health = health
         self._charges: dict[str, _Charge] = {}
         self._resting: dict[str, float] = {}
         self._bots = BotTurns(lambda live, error: self.give_up(live.table_id, error))
         self._stopped = False
 
     def take_charge(self, live: LiveTable) -> None:
-        due_at = live.table.due_at(self._pulse.recovered_at)
+        due_at = live.table.due_at(self._health.recovered_at)
         if due_at is None or self._stopped:
             self.release(live.table_id)
             return
@@ -105,8 +105,8 @@ class Timekeeper:
     async def _enforce(self, live: LiveTable, due_at: float) -> None:
         try:
             if live.table.decision:
-                await self._pulse.beat()  # an outage that has just ended moves the deadline
-                change = await live.run(lambda it: racing.time_out(it, self._pulse.recovered_at))
+                await self._health.beat()  # an outage that has just ended moves the deadline
+                change = await live.run(lambda it: racing.time_out(it, self._health.recovered_at))
                 if not change.is_empty:
                     metrics.DEADLINE_LATENESS.observe(self._clock.now() - due_at)
             else:

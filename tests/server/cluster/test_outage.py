@@ -5,8 +5,8 @@ from contextlib import aclosing
 
 import pytest
 
+from grandprix_server.storage import node_health
 from grandprix_server.storage import postgres as postgres_module
-from grandprix_server.storage import pulse
 from grandprix_server.storage.store import open_database
 from tests.support.postgres import Postgres
 from tests.support.transports import Failed
@@ -26,7 +26,7 @@ async def until_ready(nodes, wanted):
 async def assert_nobody_forfeited(nodes, players, table_id, clock):
     await until_ready(nodes, True)
     for node in nodes:
-        await node.server.store.pulse.beat()
+        await node.server.store.health.beat()
         await node.server.tables.sweep()
     mover = players[(await players[0].view(table_id)).decision.seat]
     view = await mover.view(table_id)
@@ -82,7 +82,7 @@ async def test_a_database_that_stalls_counts_as_down(nodes, players, clock, monk
 
 
 async def test_a_stall_too_short_for_an_error_forfeits_nobody(nodes, players, clock, monkeypatch):
-    monkeypatch.setattr(pulse, "_STALLED_SECONDS", 0.3)
+    monkeypatch.setattr(node_health, "_STALLED_SECONDS", 0.3)
     table_id = await seat(players, move_timer=TIMER)
     with nodes[0].link.stalled(), nodes[1].link.stalled():
         clock.skip(3600)
@@ -124,5 +124,5 @@ async def test_a_time_from_a_wrong_clock_is_not_handed_on(node, clock):
     store = node.server.store
     wrong = "INSERT INTO nodes VALUES ('nwrong', 0, $1)"
     await store.database.write(lambda sql: sql.run(wrong, clock.now() + 86400))
-    await store.pulse.beat()
-    assert store.pulse.recovered_at <= clock.now()
+    await store.health.beat()
+    assert store.health.recovered_at <= clock.now()

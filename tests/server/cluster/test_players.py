@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from grandprix import v1 as pb
 from grandprix_server.cli import cli
-from grandprix_server.storage.pulse import ALIVE_SECONDS
+from grandprix_server.storage.node_health import ALIVE_SECONDS
 from tests.support.transports import Failed
 from tests.support.user import User, refused, seat
 from tests.support.waiting import drain, eventually

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from grandprix import v1 as pb
 from grandprix_server import ids, metrics
-from grandprix_server.api import forms
+from grandprix_server.api import validation
 from grandprix_server.api.call import Call
 from grandprix_server.api.limits import Holding, Limits
 from grandprix_server.clock import Clock
@@ -39,7 +39,7 @@ class Watch:
         self.feed.close()
 
 
-class Finder:
+class Access:
     def __init__(self, tables: Tables, records: TableRecords, limits: Limits, clock: Clock) -> None:
         self._tables = tables
         self._records = records
@@ -48,7 +48,7 @@ class Finder:
 
     async def for_command(self, call: Call, table_id: str) -> LiveTable:
         """Perhaps behind the store, which the command finds out."""
-        call.table_id = forms.table_id(table_id)
+        call.table_id = validation.table_id(table_id)
         live, player_id = await self._tables.get(table_id), call.viewer_id
         if not live.table.lobby.knows(player_id):
             await live.catch_up()

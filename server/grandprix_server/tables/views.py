@@ -12,7 +12,7 @@ from grandprix_engine import Car, Decision, Move, RetireReason, Seat
 from grandprix_engine.shuffle import commitment_to
 from grandprix_server.clock import serialised_time, set_time
 from grandprix_server.encoding import bytes_field, number_field
-from grandprix_server.tables import ratings
+from grandprix_server.tables import rated
 from grandprix_server.tables.lobby import Lobby
 from grandprix_server.tables.log import Log
 from grandprix_server.tables.table import Table
@@ -35,7 +35,7 @@ _SPECTATOR = (None, b"")
 _SHARE_SECONDS = 0.25  # how stale a shared update's server_time may be
 
 
-class Picture:
+class Views:
     """One table's views and updates, serialised. A part is made again only when it changes."""
 
     __slots__ = (
@@ -166,7 +166,7 @@ def summary(lobby: Lobby) -> pb.TableSummary:
         table_id=lobby.setup.table_id,
         phase=lobby.phase,
         options=lobby.options,
-        rated=ratings.is_rated(lobby),
+        rated=rated.is_rated(lobby),
         creator_id=lobby.setup.creator_id,
         standings=lobby.result.standings if lobby.result else (),
     )
@@ -183,7 +183,7 @@ def _frame(lobby: Lobby) -> pb.View:
         closed=lobby.closed,
         options=lobby.options,
         creator_id=lobby.setup.creator_id,
-        rated=ratings.is_rated(lobby),
+        rated=rated.is_rated(lobby),
         commitment=commitment_to(lobby.setup.secret),
         result=lobby.result,
         rematch_table_id=lobby.rematch_table_id,

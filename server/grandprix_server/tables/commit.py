@@ -11,7 +11,7 @@ from grandprix_server.concurrency import Locks, Then, outcome_of, spawn_then
 from grandprix_server.settings import Settings
 from grandprix_server.storage.records import Append, Listing
 from grandprix_server.storage.store import Store
-from grandprix_server.tables import picture, racing, ratings
+from grandprix_server.tables import racing, rated, views
 from grandprix_server.tables.change import Change
 from grandprix_server.tables.lobby import Lobby
 
@@ -43,7 +43,7 @@ class Scribe:
     async def _start_or_finish(self, change: Change, subject: Change, *, starts: bool) -> None:
         lobby = subject.table.lobby
         # The store would refuse a stale rating anyway. The locks spare this node the retries.
-        rated_players = lobby.player_ids if ratings.is_rated(lobby) else []
+        rated_players = lobby.player_ids if rated.is_rated(lobby) else []
         async with self._players.hold(rated_players):
             if starts:
                 racing.start(subject, rated=bool(rated_players) and await self._under_cap(lobby))
@@ -55,7 +55,7 @@ class Scribe:
 
     async def _under_cap(self, lobby: Lobby) -> bool:
         since = self.clock.now() - _DAY
-        races = await self.store.tables.rated_races_since(ratings.lineup(lobby), since)
+        races = await self.store.tables.rated_races_since(rated.lineup(lobby), since)
         return races < self.settings.rated_races_per_day
 
 
@@ -77,8 +77,8 @@ def _listing_of(lobby: Lobby) -> Listing:
     return Listing(
         phase=lobby.phase,
         listed=not lobby.options.unlisted,
-        summary=picture.summary(lobby).SerializeToString(),
-        lineup=ratings.lineup(lobby) if lobby.started_rated else None,
+        summary=views.summary(lobby).SerializeToString(),
+        lineup=rated.lineup(lobby) if lobby.started_rated else None,
         started_at=lobby.started_at,
         closed_at=lobby.closed_at,
         members=[player for player in (lobby.setup.creator_id, *seated) if player],

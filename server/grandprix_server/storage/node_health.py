@@ -25,7 +25,7 @@ ALIVE_SECONDS = 5
 _FORGOTTEN_SECONDS = 60
 
 
-class Pulse:
+class NodeHealth:
     def __init__(self, database: Database, clock: Clock) -> None:
         self.healthy = False
         self.recovered_at = clock.now()

@@ -1,0 +1,1 @@
+"""Players, apart from any table: their tokens, their presence and their ratings."""
