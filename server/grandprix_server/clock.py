@@ -17,7 +17,7 @@ class Clock:
         return time.time()
 
     def elapsed(self) -> float:
-        """Seconds since some fixed moment, for intervals. Setting the wall clock leaves it alone."""
+        """Seconds since some fixed moment, for intervals. The wall clock has no say in it."""
         return time.monotonic()
 
     def call_at(self, when: float, callback: Callable[[], None]) -> asyncio.TimerHandle:

@@ -12,6 +12,12 @@ def store():
 
 
 @pytest.fixture
+def database(store, postgres, tmp_path):
+    """A new one for each test, since some change its settings."""
+    return postgres.new_database() if store == "postgres" else str(tmp_path / "grandprix.db")
+
+
+@pytest.fixture
 async def start_node(database, clock):
     """Each node reaches the database through a proxy of its own, `node.link`."""
     async with AsyncExitStack() as stack:

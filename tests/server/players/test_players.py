@@ -1,7 +1,7 @@
 from contextlib import aclosing
 
 from grandprix import v1 as pb
-from tests.server.lobby.steps import BOT, HUMAN, at_once, pages
+from tests.support.lobby import BOT, HUMAN, at_once, pages
 from tests.support.marks import on_both_stores
 from tests.support.user import User, outcome, refused
 from tests.support.waiting import eventually, next_where

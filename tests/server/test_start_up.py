@@ -12,8 +12,8 @@ from grandprix_server import cli
 from grandprix_server.errors import OperatorError
 from grandprix_server.settings import Settings, flags
 from grandprix_server.storage import schema
-from tests.server.operations.steps import execute, sql
 from tests.support.marks import on_both_stores
+from tests.support.operations import execute, sql
 from tests.support.postgres import PASSWORD
 from tests.support.process import BIN, clean_environment
 from tests.support.user import move_once, seat

@@ -14,8 +14,8 @@ import pytest
 import yaml
 
 from grandprix_server import metrics
-from tests.server.operations.steps import AGAINST_A_BOT, get
 from tests.support.docs import ROOT
+from tests.support.operations import AGAINST_A_BOT, get
 from tests.support.process import ServerProcess
 from tests.support.transports import GrpcTransport
 from tests.support.user import User, failure_of

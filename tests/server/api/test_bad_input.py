@@ -12,9 +12,9 @@ import pytest
 
 from grandprix import v1 as pb
 from grandprix_server.transport import http_port
-from tests.server.operations.generator import Generator
-from tests.server.operations.steps import resigned_race
+from tests.server.api.generator import Generator
 from tests.support.marks import on_the_web_port
+from tests.support.operations import resigned_race
 from tests.support.transports import METHODS, Failed, connect_failure, frame, path_of, response_type
 from tests.support.user import failure_of, seat
 

@@ -2,7 +2,8 @@ from contextlib import aclosing
 
 from grandprix import v1 as pb
 from grandprix_server.tables.seating import SEAT_CHANGES
-from tests.server.lobby.steps import (
+from tests.support.game import kinds
+from tests.support.lobby import (
     BEGINNER,
     BOT,
     HUMAN,
@@ -13,7 +14,6 @@ from tests.server.lobby.steps import (
     my_tables,
     seated,
 )
-from tests.support.game import kinds
 from tests.support.marks import on_both_stores
 from tests.support.user import outcome, refused, seat
 from tests.support.waiting import next_where

@@ -3,7 +3,7 @@ import base64
 from contextlib import aclosing
 
 from grandprix import v1 as pb
-from tests.server.lobby.steps import (
+from tests.support.lobby import (
     BEGINNER,
     BOT,
     create,

@@ -10,8 +10,8 @@ import pytest
 from grandprix import v1 as pb
 from grandprix_server.clock import Clock
 from grandprix_server.transport.addresses import client_address
-from tests.server.operations.steps import AGAINST_A_BOT, resigned_race
 from tests.support.marks import on_both_ports, on_both_stores
+from tests.support.operations import AGAINST_A_BOT, resigned_race
 from tests.support.probes import metric
 from tests.support.transports import Failed
 from tests.support.user import User, failure_of, refused, seat

@@ -3,8 +3,8 @@ from contextlib import AsyncExitStack, aclosing
 from datetime import timedelta
 
 from grandprix import v1 as pb
-from tests.server.lobby.steps import at_once, closed, create, finished, my_tables, seated
 from tests.support.game import kinds
+from tests.support.lobby import at_once, closed, create, finished, my_tables, seated
 from tests.support.marks import on_both_stores
 from tests.support.user import refused
 from tests.support.waiting import next_where

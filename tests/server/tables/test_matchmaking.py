@@ -7,7 +7,8 @@ import pytest
 
 from grandprix import v1 as pb
 from grandprix_server.tables import seating
-from tests.server.lobby.steps import (
+from tests.support.game import kinds
+from tests.support.lobby import (
     BEGINNER,
     BOT,
     HUMAN,
@@ -17,7 +18,6 @@ from tests.server.lobby.steps import (
     my_tables,
     seated,
 )
-from tests.support.game import kinds
 from tests.support.marks import on_both_ports, on_both_stores
 from tests.support.user import refused
 from tests.support.waiting import eventually, next_where

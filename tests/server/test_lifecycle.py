@@ -17,9 +17,9 @@ from structlog.testing import capture_logs
 from grandprix import v1 as pb
 from grandprix_server import server
 from grandprix_server.settings import Address, Settings
-from tests.server.operations.steps import AGAINST_A_BOT, get
 from tests.support.marks import on_both_stores
 from tests.support.node import ANY_PORT
+from tests.support.operations import AGAINST_A_BOT, get
 from tests.support.postgres import PASSWORD
 from tests.support.probes import metric
 from tests.support.process import ServerProcess

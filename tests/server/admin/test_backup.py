@@ -8,9 +8,9 @@ import pytest
 
 from grandprix import v1 as pb
 from grandprix_server.storage import schema
-from tests.server.operations.steps import AGAINST_A_BOT, execute, resigned_race, sql
 from tests.support.marks import on_both_stores
 from tests.support.node import Node
+from tests.support.operations import AGAINST_A_BOT, execute, resigned_race, sql
 from tests.support.process import BIN, clean_environment
 from tests.support.user import seat
 

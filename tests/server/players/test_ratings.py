@@ -6,7 +6,7 @@ import pytest
 from openskill.models import PlackettLuce
 
 from grandprix import v1 as pb
-from tests.server.lobby.steps import BEGINNER, BOT, HUMAN, at_once, create, finished, pages, seated
+from tests.support.lobby import BEGINNER, BOT, HUMAN, at_once, create, finished, pages, seated
 from tests.support.marks import on_both_stores
 from tests.support.process import ServerProcess
 from tests.support.transports import GrpcTransport

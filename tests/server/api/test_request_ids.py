@@ -1,7 +1,7 @@
 import asyncio
 
 from grandprix import v1 as pb
-from tests.server.lobby.steps import BEGINNER, at_once, create, my_tables, seated
+from tests.support.lobby import BEGINNER, at_once, create, my_tables, seated
 from tests.support.marks import on_both_stores
 from tests.support.user import refused
 from tests.support.waiting import eventually

@@ -4,7 +4,7 @@ import pytest
 
 from grandprix import v1 as pb
 from grandprix_server import ids
-from tests.server.lobby.steps import BEGINNER, at_once, create, finished, my_tables
+from tests.support.lobby import BEGINNER, at_once, create, finished, my_tables
 from tests.support.marks import on_both_stores
 from tests.support.transports import Failed
 from tests.support.user import outcome, refused, seat

@@ -1,7 +1,7 @@
 from datetime import timedelta
 
 from grandprix import v1 as pb
-from tests.server.lobby.steps import BEGINNER, BOT, create, my_tables
+from tests.support.lobby import BEGINNER, BOT, create, my_tables
 from tests.support.user import refused
 
 

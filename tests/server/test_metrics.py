@@ -9,9 +9,9 @@ import pytest
 from grandprix import v1 as pb
 from grandprix_engine.bots import BUILT_IN
 from grandprix_server import metrics
-from tests.server.operations.steps import AGAINST_A_BOT, get, sql
 from tests.support.marks import on_both_ports
 from tests.support.node import ANY_PORT
+from tests.support.operations import AGAINST_A_BOT, get, sql
 from tests.support.probes import metric
 from tests.support.user import failure_of, move_once, seat
 from tests.support.waiting import eventually

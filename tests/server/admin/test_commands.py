@@ -1,8 +1,8 @@
 import pytest
 
 from grandprix import v1 as pb
-from tests.server.operations.steps import resigned_race, sql, whole_race
 from tests.support.marks import on_both_stores
+from tests.support.operations import resigned_race, sql, whole_race
 from tests.support.user import User, failure_of, move_once, refused, seat
 from tests.support.waiting import drain, eventually
 

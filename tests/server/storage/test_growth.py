@@ -13,7 +13,7 @@ import pytest
 from grandprix import v1 as pb
 from tests.benchmarks.history import LISTINGS
 from tests.benchmarks.populate import VETERAN, player, player_id_of, populate, table_id_of
-from tests.server.lobby.steps import BEGINNER, create, seated
+from tests.support.lobby import BEGINNER, create, seated
 from tests.support.user import User, seat
 from tests.support.waiting import eventually
 
