@@ -1,13 +1,12 @@
 """Copying a whole store into an empty one: a move to PostgreSQL, and the heart of a backup."""
 
 from collections import Counter
-from collections.abc import Sequence
 from contextlib import AsyncExitStack, aclosing
 from pathlib import Path
 
 from grandprix_server.errors import OperatorError, StoreUnavailable
 from grandprix_server.storage import schema
-from grandprix_server.storage.database import Database, Row, Transaction
+from grandprix_server.storage.database import Batch, Database, Transaction
 from grandprix_server.storage.store import open_database
 
 _ABOUT_RUNNING_NODES = {"nodes", "presence"}
@@ -28,18 +27,17 @@ async def copy_store(source: Database, target: Database) -> Counter[str]:
         copied: Counter[str] = Counter()
         async with aclosing(source.snapshot()) as batches:
             first = await anext(batches, None)
-            if not first or first[0] != "grandprix":
+            if not first or first.table != "grandprix":
                 raise OperatorError(f"the database {source.name} is not one of Grand Prix")
-            table, rows = first
-            stored_format = rows[0][0]
+            stored_format = first.rows[0][0]
             schema.refuse_newer(stored_format, source.name)
             await schema.run_migrations(sql, 0, stored_format)
             ours = set(await sql.lock_schema())
-            await _insert(sql, table, rows)
-            async for table, rows in batches:
-                if table in ours - _ABOUT_RUNNING_NODES:
-                    await _insert(sql, table, rows)
-                    copied[table] += len(rows)
+            await _insert(sql, first)
+            async for batch in batches:
+                if batch.table in ours - _ABOUT_RUNNING_NODES:
+                    await _insert(sql, batch)
+                    copied[batch.table] += len(batch.rows)
         if target.shared:  # or the first queries are planned as for empty tables
             await sql.run(f"ANALYZE {', '.join(ours)}")
         return copied
@@ -50,9 +48,10 @@ async def copy_store(source: Database, target: Database) -> Counter[str]:
         raise OperatorError(f"cannot copy {source.name} to {target.name}: {error.cause}") from error
 
 
-async def _insert(sql: Transaction, table: str, rows: Sequence[Row]) -> None:
-    values = ", ".join(f"${number + 1}" for number in range(len(rows[0])))
-    await sql.run_each(f"INSERT INTO {table} VALUES ({values})", rows)
+async def _insert(sql: Transaction, batch: Batch) -> None:
+    columns = ", ".join('"{}"'.format(name.replace('"', '""')) for name in batch.columns)
+    values = ", ".join(f"${number + 1}" for number in range(len(batch.columns)))
+    await sql.run_each(f"INSERT INTO {batch.table} ({columns}) VALUES ({values})", batch.rows)
 
 
 async def copy_to_postgres(file: str, url: str) -> Counter[str]:

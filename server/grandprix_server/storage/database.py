@@ -1,10 +1,18 @@
 """What the store needs of a database. Statements are written in PostgreSQL's dialect."""
 
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Sequence
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 T = TypeVar("T")
 Row = Sequence[Any]
+
+
+class Batch(NamedTuple):
+    """Some rows of one SQL table."""
+
+    table: str
+    columns: Sequence[str]
+    rows: Sequence[Row]
 
 
 class Sql(Protocol):
@@ -38,11 +46,8 @@ class Database(Sql, Protocol):
     async def write(self, work: Callable[[Transaction], Awaitable[T]]) -> T:
         """Run `work` in a transaction, durably. It may be run again after a deadlock."""
 
-    def snapshot(self) -> AsyncGenerator[tuple[str, Sequence[Row]]]:
-        """All rows as of one moment, holding up no writer: batches, each with its table's name.
-
-        The table `grandprix` comes first.
-        """
+    def snapshot(self) -> AsyncGenerator[Batch]:
+        """All rows as of one moment, holding up no writer. The table `grandprix` comes first."""
 
     def listen(self, hear: Callable[[list[str]], None]) -> None:
         """Receive what other nodes announce. Announcements can be lost."""

@@ -52,7 +52,9 @@ class PlayerRecords:
     async def add(self, name: str, kind: int, rating: Rating, token_hash: bytes) -> None:
         async def insert(sql: Transaction) -> None:
             await sql.run(
-                "INSERT INTO players VALUES ($1, $2, $3, $4, $5, $6, $7, FALSE, NULL)",
+                "INSERT INTO players "
+                "(player_id, name, kind, mu, sigma, rating, rated_races, suspended) "
+                "VALUES ($1, $2, $3, $4, $5, $6, $7, FALSE)",
                 rating.player_id,
                 name,
                 kind,
@@ -172,7 +174,11 @@ async def _lock_if_valid(sql: Sql, player_id: str, token_hash: bytes) -> bool:
 
 async def _insert_token(sql: Sql, token_hash: bytes, player_id: str, *, in_use: bool) -> None:
     await sql.run(
-        "INSERT INTO tokens VALUES ($1, $2, $3, $4)", token_hash, player_id, time.time(), in_use
+        "INSERT INTO tokens (token_hash, player_id, issued_at, in_use) VALUES ($1, $2, $3, $4)",
+        token_hash,
+        player_id,
+        time.time(),
+        in_use,
     )
 
 

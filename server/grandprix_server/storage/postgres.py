@@ -10,7 +10,7 @@ import asyncpg
 
 from grandprix_server.concurrency import spawn, uninterrupted
 from grandprix_server.errors import OperatorError, StoreUnavailable
-from grandprix_server.storage.database import Row, T, Transaction
+from grandprix_server.storage.database import Batch, Row, T, Transaction
 from grandprix_server.storage.postgres_session import END_FROZEN_SESSIONS, connect
 
 _CHANNEL = "grandprix"
@@ -45,7 +45,10 @@ class _Connection:
         return await self.raw.fetchmany(statement, arguments) if arguments else []
 
     async def append_to_log(self, rows: Sequence[Row]) -> set[str]:
-        insert = "INSERT INTO log VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING table_id"
+        insert = (
+            "INSERT INTO log (table_id, position, events) VALUES ($1, $2, $3) "
+            "ON CONFLICT DO NOTHING RETURNING table_id"
+        )
         return {row[0] for row in await self.run_each(insert, rows)}
 
     async def announce(self, ids: Iterable[str]) -> None:
@@ -163,7 +166,7 @@ class PostgresDatabase:
             raise outcome
         return outcome
 
-    async def snapshot(self) -> AsyncGenerator[tuple[str, Sequence[Row]]]:
+    async def snapshot(self) -> AsyncGenerator[Batch]:
         connection = (await self._connect()).raw
         try:
             await connection.execute(  # it waits for whoever takes the rows, and is not frozen
@@ -177,7 +180,7 @@ class PostgresDatabase:
             ):
                 cursor = await connection.cursor(f"SELECT * FROM {quoted}")
                 while rows := await cursor.fetch(1000):
-                    yield table, rows
+                    yield Batch(table, list(rows[0].keys()), rows)
         except (asyncpg.PostgresError, *_UNAVAILABLE) as error:
             raise StoreUnavailable(_describe(error)) from error
         finally:

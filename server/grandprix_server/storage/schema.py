@@ -119,7 +119,9 @@ async def migrate(database: Database) -> bytes:
         found, page_key = await _stored_format(sql, database.name)
         await run_migrations(sql, found, len(MIGRATIONS))
         await sql.run("DELETE FROM grandprix")
-        await sql.run("INSERT INTO grandprix VALUES ($1, $2)", len(MIGRATIONS), page_key)
+        await sql.run(
+            "INSERT INTO grandprix (format, page_key) VALUES ($1, $2)", len(MIGRATIONS), page_key
+        )
         return page_key
 
     return await database.write(upgrade)

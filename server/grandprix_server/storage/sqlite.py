@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from grandprix_server.errors import OperatorError, StoreUnavailable
-from grandprix_server.storage.database import Row, T, Transaction
+from grandprix_server.storage.database import Batch, Row, T, Transaction
 
 _OLDEST_VERSION = (3, 35)  # for RETURNING
 _BUSY_SECONDS = 5
@@ -92,10 +92,10 @@ class _Connection:
 
     async def append_to_log(self, rows: Sequence[Row]) -> set[str]:
         """Without RETURNING, for which SQLite makes a temporary table at every row."""
-        insert, cursor = (
-            "INSERT INTO log VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
-            self.raw.cursor(),
+        insert = (
+            "INSERT INTO log (table_id, position, events) VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
         )
+        cursor = self.raw.cursor()
         return {row[0] for row in rows if cursor.execute(insert, row).rowcount}
 
     async def announce(self, ids: Iterable[str]) -> None:
@@ -208,7 +208,7 @@ class SqliteDatabase:
                 commit.exception()  # the thread has the connection: wait for it
             raise
 
-    async def snapshot(self) -> AsyncGenerator[tuple[str, Sequence[Row]]]:
+    async def snapshot(self) -> AsyncGenerator[Batch]:
         [(path,)] = await self.run("SELECT file FROM pragma_database_list WHERE name = 'main'")
         tables = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name <> 'grandprix'"
         sqlite3.register_converter("BOOLEAN", lambda stored: stored != b"0")
@@ -217,8 +217,9 @@ class SqliteDatabase:
                 reader.execute("BEGIN")
                 for (table,) in reader.execute(tables).fetchall():
                     cursor = reader.execute('SELECT * FROM "{}"'.format(table.replace('"', '""')))
+                    columns = [column[0] for column in cursor.description]
                     while rows := cursor.fetchmany(1000):
-                        yield table, rows
+                        yield Batch(table, columns, rows)
                         await asyncio.sleep(0)
         except sqlite3.Error as error:
             raise StoreUnavailable(str(error)) from error
