@@ -1,4 +1,7 @@
-"""The lobby's queries. Each reads one range of an index, so none grows with the history."""
+"""The lobby's queries. Each reads one range of an index, so none grows with the history.
+
+Phases are written into the statements: a partial index matches a constant, but not an argument.
+"""
 
 from collections.abc import Iterable, Sequence
 
@@ -48,7 +51,7 @@ class Listings:
         rows = await self._database.run(
             f"SELECT invited, table_id, {_SUMMARY} FROM members "
             "WHERE player_id = $1 AND NOT closed "
-            "ORDER BY phase = 3, invited, table_id DESC LIMIT $2",
+            f"ORDER BY phase = {pb.PHASE_FINISHED}, invited, table_id DESC LIMIT $2",
             player_id,
             most,
         )
@@ -58,18 +61,21 @@ class Listings:
     async def count_in_play(self, player_id: str | None = None) -> int:
         """Tables waiting or racing: a player's, or all."""
         if player_id is None:
-            rows = await self._database.run("SELECT count(*) FROM tables WHERE phase IN (1, 2)")
+            rows = await self._database.run(
+                f"SELECT count(*) FROM tables WHERE phase IN ({pb.PHASE_WAITING}, {pb.PHASE_RACING})"
+            )
         else:
             rows = await self._database.run(
                 "SELECT count(*) FROM members "
-                "WHERE player_id = $1 AND invited = FALSE AND phase <= 2",
+                f"WHERE player_id = $1 AND invited = FALSE AND phase <= {pb.PHASE_RACING}",
                 player_id,
             )
         return int(rows[0][0])
 
     async def count_open(self) -> dict[str, int]:
         [(waiting, racing, total)] = await self._database.run(
-            "SELECT (SELECT count(*) FROM tables WHERE phase = 1), "
-            "(SELECT count(*) FROM tables WHERE phase = 2), (SELECT count(*) FROM open_tables)"
+            f"SELECT (SELECT count(*) FROM tables WHERE phase = {pb.PHASE_WAITING}), "
+            f"(SELECT count(*) FROM tables WHERE phase = {pb.PHASE_RACING}), "
+            "(SELECT count(*) FROM open_tables)"
         )
         return {"waiting": waiting, "racing": racing, "finished": total - waiting - racing}
