@@ -33,6 +33,8 @@ async def copy_store(source: Database, target: Database) -> Counter[str]:
             schema.refuse_newer(stored_format, source.name)
             await schema.run_migrations(sql, 0, stored_format)
             ours = set(await sql.lock_schema())
+            for table in ours:  # the source has its own version of any row that a migration made
+                await sql.run(f"DELETE FROM {table}")
             await _insert(sql, first)
             async for batch in batches:
                 if batch.table in ours - _ABOUT_RUNNING_NODES:

@@ -53,3 +53,10 @@ class Database(Sql, Protocol):
         """Receive what other nodes announce. Announcements can be lost."""
 
     async def close(self) -> None: ...
+
+
+async def run_script(sql: Sql, script: str) -> None:
+    """Run statements that each end a line with a semicolon, which the last may leave out."""
+    for statement in script.split(";\n"):
+        if statement.strip():
+            await sql.run(statement)
