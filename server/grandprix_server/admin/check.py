@@ -30,7 +30,7 @@ async def check(location: str, report: Callable[[str, str], None]) -> Counter[st
     counts: Counter[str] = Counter()
     async with existing_store(location) as store:
         database, tables = store.database, tables_of(store)
-        if not database.shared:
+        if database.dialect == "sqlite":
             [(verdict,)] = await database.run("PRAGMA integrity_check(1)")
             if verdict != "ok":
                 raise OperatorError(f"the database {database.name} is corrupt: {verdict}")

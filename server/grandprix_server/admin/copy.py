@@ -22,7 +22,7 @@ async def copy_store(source: Database, target: Database) -> Counter[str]:
     async def fill(sql: Transaction) -> Counter[str]:
         if await sql.lock_schema():
             raise OperatorError(f"the database {target.name} is not empty: use a new one")
-        if target.shared:  # the wait for the source is not a frozen node's
+        if target.dialect == "postgresql":  # the wait for the source is not a frozen node's
             await sql.run("SET LOCAL idle_in_transaction_session_timeout = 0")
         copied: Counter[str] = Counter()
         async with aclosing(source.snapshot()) as batches:
@@ -40,7 +40,7 @@ async def copy_store(source: Database, target: Database) -> Counter[str]:
                 if batch.table in ours - _ABOUT_RUNNING_NODES:
                     await _insert(sql, batch)
                     copied[batch.table] += len(batch.rows)
-        if target.shared:  # or the first queries are planned as for empty tables
+        if target.dialect == "postgresql":  # or the first queries are planned as for empty tables
             await sql.run(f"ANALYZE {', '.join(ours)}")
         return copied
 

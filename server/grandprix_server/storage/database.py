@@ -1,10 +1,11 @@
 """What the store needs of a database. Statements are written in PostgreSQL's dialect."""
 
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Sequence
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 T = TypeVar("T")
 Row = Sequence[Any]
+Dialect = Literal["sqlite", "postgresql"]
 
 
 class Batch(NamedTuple):
@@ -40,6 +41,8 @@ class Database(Sql, Protocol):
 
     name: str
     """For messages; never with a password."""
+    dialect: Dialect
+    """For the few statements that only one of the two has."""
     shared: bool
     """Whether other nodes may be serving from it."""
 

@@ -10,7 +10,7 @@ import asyncpg
 
 from grandprix_server.concurrency import spawn, uninterrupted
 from grandprix_server.errors import OperatorError, StoreUnavailable
-from grandprix_server.storage.database import Batch, Row, T, Transaction
+from grandprix_server.storage.database import Batch, Dialect, Row, T, Transaction
 from grandprix_server.storage.postgres_session import END_FROZEN_SESSIONS, connect
 
 _CHANNEL = "grandprix"
@@ -65,6 +65,7 @@ class _Connection:
 
 class PostgresDatabase:
     name = "PostgreSQL"
+    dialect: Dialect = "postgresql"
     shared = True
 
     def __init__(self, url: str, *, serving: bool) -> None:

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from grandprix_server.errors import OperatorError, StoreUnavailable
-from grandprix_server.storage.database import Batch, Row, T, Transaction
+from grandprix_server.storage.database import Batch, Dialect, Row, T, Transaction
 
 _OLDEST_VERSION = (3, 35)  # for RETURNING
 _BUSY_SECONDS = 5
@@ -107,6 +107,7 @@ class _Connection:
 
 
 class SqliteDatabase:
+    dialect: Dialect = "sqlite"
     shared = False
 
     def __init__(self, name: str, *, exclusive: bool) -> None:
