@@ -62,7 +62,8 @@ class Listings:
         """Tables waiting or racing: a player's, or all."""
         if player_id is None:
             rows = await self._database.run(
-                f"SELECT count(*) FROM tables WHERE phase IN ({pb.PHASE_WAITING}, {pb.PHASE_RACING})"
+                "SELECT count(*) FROM tables "
+                f"WHERE phase IN ({pb.PHASE_WAITING}, {pb.PHASE_RACING})"
             )
         else:
             rows = await self._database.run(

@@ -43,7 +43,7 @@ async def opened(location):
 async def contents(location):
     found = {}
     async with opened(location) as database:
-        async for table, rows in database.snapshot():
+        async for table, _, rows in database.snapshot():
             found.setdefault(table, set()).update(map(tuple, rows))
     return found
 
@@ -55,9 +55,9 @@ async def copy_with(source, target, after_batch):
 
         async def interrupted():
             async with aclosing(snapshot()) as batches:
-                async for table, rows in batches:
-                    yield table, rows
-                    await after_batch(table)
+                async for batch in batches:
+                    yield batch
+                    await after_batch(batch.table)
 
         source.snapshot = interrupted
         await copy_store(source, target)
