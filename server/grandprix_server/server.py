@@ -13,8 +13,9 @@ from grandprix_server import metrics
 from grandprix_server.api import request_ids
 from grandprix_server.api.access import Access
 from grandprix_server.api.game_service import GameService
-from grandprix_server.api.gate import Gate, methods_of
+from grandprix_server.api.gate import Gate
 from grandprix_server.api.limits import Limits
+from grandprix_server.api.methods import methods_of
 from grandprix_server.api.player_service import PlayerService
 from grandprix_server.api.sessions import Sessions
 from grandprix_server.api.streams import Streams

@@ -92,12 +92,14 @@ class Access:
             for guesser in guessers:
                 guesses.take(guesser)
 
-    async def watch(self, call: Call, cursor: Cursor, on_news: Callable[[Feed], None]) -> Watch:
+    async def watch(
+        self, call: Call, cursor: Cursor, on_news: Callable[[Feed], None], *, polling: bool = False
+    ) -> Watch:
         live = await self.for_viewer(call, cursor.table_id, cursor.invite_code)
         if cursor.after_seq > live.table.seq:
             message = f"after_seq is past the table's last event, {live.table.seq}"
             raise CallError(pb.ERROR_REASON_SEQ_OUT_OF_RANGE, message)
         holding = self._limits.hold_watch(call.viewer_id, call.address)
-        if cursor.after_seq and call.method != "ListEvents":
+        if cursor.after_seq and not polling:
             metrics.RESUMES.inc()
         return Watch(Feed(live, call.viewer_id, cursor.after_seq, self._clock, on_news), holding)

@@ -24,9 +24,12 @@ class Call:
     def player(self) -> Occupant:
         """The caller of an operation that needs one."""
         if self.caller is None:
-            message = f"{self.method} needs 'authorization: Bearer <token>'; Register gives a token"
-            raise CallError(pb.ERROR_REASON_TOKEN_REQUIRED, message)
+            raise self.token_required()
         return self.caller
+
+    def token_required(self) -> CallError:
+        message = f"{self.method} needs 'authorization: Bearer <token>'; Register gives a token"
+        return CallError(pb.ERROR_REASON_TOKEN_REQUIRED, message)
 
     @property
     def viewer_id(self) -> str | None:

@@ -9,6 +9,7 @@ from grandprix_server.api import moves, validation
 from grandprix_server.api.access import Access
 from grandprix_server.api.call import Call
 from grandprix_server.api.limits import Limits
+from grandprix_server.api.methods import Cost, Who, rpc
 from grandprix_server.api.play import PlaySession
 from grandprix_server.api.streams import Streams
 from grandprix_server.clock import Clock
@@ -28,17 +29,20 @@ class GameService:
         self._limits = limits
         self._clock = clock
 
+    @rpc(Who.PLAYERS, Cost.MOVE, logged=False)
     async def submit_move(self, call: Call, ask: pb.SubmitMoveRequest) -> pb.SubmitMoveResponse:
         command = moves.command_for(call, ask)
         change = await (await self._access.for_command(call, ask.table_id)).run(command)
         moves.count(call, change, self._limits)
         return pb.SubmitMoveResponse(seq=change.seq)
 
+    @rpc(Who.PLAYERS, Cost.CALL, logged=True)
     async def resign(self, call: Call, ask: pb.ResignRequest) -> pb.ResignResponse:
         command = partial(racing.resign, player_id=call.player.player_id)
         change = await (await self._access.for_command(call, ask.table_id)).run(command)
         return pb.ResignResponse(seq=change.seq)
 
+    @rpc(Who.SPECTATORS, Cost.CALL, logged=False)
     async def stream_events(self, call: Call, ask: pb.StreamEventsRequest) -> AsyncGenerator[bytes]:
         with (
             self._streams.opening(call) as stream,
@@ -53,11 +57,12 @@ class GameService:
                     return
                 await stream.wait()
 
+    @rpc(Who.SPECTATORS, Cost.CALL, logged=False)
     async def list_events(self, call: Call, ask: pb.ListEventsRequest) -> bytes:
         until = self._clock.now() + validation.seconds("wait", ask.wait, 0, _LONGEST_WAIT)
         with (
             self._streams.opening(call, heartbeats=False) as stream,
-            closing(await self._access.watch(call, ask, stream.ring)) as watch,
+            closing(await self._access.watch(call, ask, stream.ring, polling=True)) as watch,
         ):
             live = watch.feed.live
             while live.table.seq == ask.after_seq and not watch.feed.ended:
@@ -73,9 +78,11 @@ class GameService:
             assert update  # a feed's first is never empty
             return _listed(update)
 
+    @rpc(Who.SPECTATORS, Cost.CALL, logged=False)
     def play(self, call: Call, requests: AsyncIterator[pb.PlayRequest]) -> AsyncGenerator[bytes]:
         return PlaySession(call, self._access, self._limits).serve(self._streams, requests)
 
+    @rpc(Who.SPECTATORS, Cost.CALL, logged=False)
     async def get_replay(self, call: Call, ask: pb.GetReplayRequest) -> pb.GetReplayResponse:
         live = await self._access.for_viewer(call, ask.table_id, ask.invite_code)
         if live.table.lobby.phase != pb.PHASE_FINISHED:

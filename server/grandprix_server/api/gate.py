@@ -2,22 +2,21 @@
 
 import asyncio
 import functools
-import re
 import secrets
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import aclosing
 from typing import Any, NamedTuple
 
 import structlog
-from google.protobuf import message_factory
-from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import DecodeError, Message
 
 from grandprix import v1 as pb
 from grandprix_server import ids, metrics
 from grandprix_server.api.call import Call
 from grandprix_server.api.limits import Limits
+from grandprix_server.api.methods import Cost, Who
+from grandprix_server.api.methods import Method as Method
 from grandprix_server.api.sessions import Sessions, invalid_token
 from grandprix_server.api.streams import Streams
 from grandprix_server.errors import CallError, InvalidField, LimitExceeded, ShuttingDown
@@ -25,22 +24,6 @@ from grandprix_server.settings import Settings
 from grandprix_server.tables.lobby import Occupant
 
 log = structlog.get_logger()
-
-_READS_AND_MOVES = ("Get", "List", "Watch", "Stream", "Submit", "Play")  # logged only at debug
-
-
-class Method(NamedTuple):
-    name: str
-    descriptor: MethodDescriptor
-    request_type: type[Message]
-    serve: Callable[[Call, Any], Any]
-
-
-def methods_of(service: ServiceDescriptor, operations: object) -> Iterable[Method]:
-    """SubmitMove is served by `operations.submit_move`, and so on."""
-    for method in service.methods:
-        serve = getattr(operations, re.sub(r"(?<!^)(?=[A-Z])", "_", method.name).lower())
-        yield Method(method.name, method, message_factory.GetMessageClass(method.input_type), serve)
 
 
 def parse_binary(request_type: type[Message], data: bytes) -> Message:
@@ -50,6 +33,10 @@ def parse_binary(request_type: type[Message], data: bytes) -> Message:
         raise InvalidField("the request", f"is not a valid {request_type.__name__}") from None
 
 
+def encode_binary(_response_type: type[Message], response: bytes) -> bytes:
+    return response
+
+
 class Envelope(NamedTuple):
     """What a transport knows of a call."""
 
@@ -57,6 +44,8 @@ class Envelope(NamedTuple):
     """The client's, as the limits count it."""
     authorization: str | None
     parse: Callable[[type[Message], bytes], Message] = parse_binary
+    encode: Callable[[type[Message], bytes], bytes] = encode_binary
+    """Turns a serialised response into what the client is sent."""
 
 
 def explain(call: Call, error: Exception) -> CallError:
@@ -86,7 +75,7 @@ _call_seconds = functools.cache(metrics.CALL_SECONDS.labels)
 
 
 class Gate:
-    """Takes serialised requests and gives serialised responses, or raises CallError."""
+    """Takes serialised requests and gives encoded responses, or raises CallError."""
 
     def __init__(
         self, settings: Settings, sessions: Sessions, limits: Limits, streams: Streams
@@ -100,14 +89,17 @@ class Gate:
     async def unary(self, method: Method, envelope: Envelope, data: bytes) -> bytes:
         started, call = time.perf_counter(), Call(method.name, envelope.address)
         try:
-            await self._admit(call, envelope)
-            response = await method.serve(call, self._parse(method, envelope, data))
+            await self._admit(method, call, envelope)
+            response = await self._serve(method, call, self._parse(method, envelope, data))
+            if not isinstance(response, bytes):
+                response = response.SerializeToString()
+            encoded = envelope.encode(method.response_type, response)
         except (Exception, asyncio.CancelledError) as error:
-            raise self._failed(call, error) from None
+            raise self._failed(method, call, error) from None
         finally:
             _call_seconds(method.name).observe(time.perf_counter() - started)
-        self._ended(call, "OK")
-        return response if isinstance(response, bytes) else response.SerializeToString()
+        self._ended(method, call, "OK")
+        return encoded
 
     async def stream(
         self, method: Method, envelope: Envelope, data: bytes | Callable[[], Awaitable[object]]
@@ -115,27 +107,27 @@ class Gate:
         """`data` is the one request, or reads the next: anything but bytes ends them."""
         call = Call(method.name, envelope.address)
         try:
-            await self._admit(call, envelope)
+            await self._admit(method, call, envelope)
             request: Message | AsyncIterator[Message]
             if isinstance(data, bytes):
                 request = self._parse(method, envelope, data)
             else:
                 request = self._parse_each(method, envelope, data)
-            async with aclosing(method.serve(call, request)) as responses:
+            async with aclosing(self._serve(method, call, request)) as responses:
                 async for response in responses:
-                    yield response
+                    yield envelope.encode(method.response_type, response)
         except (Exception, asyncio.CancelledError, GeneratorExit) as error:
-            raise self._failed(call, error) from None
-        self._ended(call, "OK")
+            raise self._failed(method, call, error) from None
+        self._ended(method, call, "OK")
 
-    async def _admit(self, call: Call, envelope: Envelope) -> None:
+    async def _admit(self, method: Method, call: Call, envelope: Envelope) -> None:
         if self._streams.closing:
             raise ShuttingDown
         if envelope.authorization is not None:
             scheme, _, token = envelope.authorization.strip().partition(" ")
             call.token_hash = ids.hash_token(token.strip()) if scheme.lower() == "bearer" else b""
             call.caller = self._sessions.known.get(call.token_hash) or await self._look_up(call)
-        self._limits.pay_for_call(call.viewer_id, call.address, call.method == "SubmitMove")
+        self._limits.pay_for_call(call.viewer_id, call.address, method.cost is Cost.MOVE)
 
     async def _look_up(self, call: Call) -> Occupant:
         """A wrong token counts against the address."""
@@ -145,6 +137,11 @@ class Gate:
         player = await self._sessions.look_up(call.token_hash)
         self._limits.address_calls.give_back(call.address)
         return player
+
+    def _serve(self, method: Method, call: Call, request: object) -> Any:
+        if method.who is Who.PLAYERS and not call.caller:
+            raise call.token_required()
+        return method.serve(call, request)
 
     def _parse(self, method: Method, envelope: Envelope, data: bytes) -> Message:
         if len(data) > (most := self._settings.max_request_bytes):
@@ -157,19 +154,19 @@ class Gate:
         while isinstance(data := await read(), bytes):
             yield self._parse(method, envelope, data)
 
-    def _failed(self, call: Call, error: BaseException) -> BaseException:
+    def _failed(self, method: Method, call: Call, error: BaseException) -> BaseException:
         if not isinstance(error, Exception):
-            self._ended(call, "CANCELLED")
+            self._ended(method, call, "CANCELLED")
             return error
         refusal = explain(call, error)
-        if call.method == "SubmitMove":
+        if method.cost is Cost.MOVE:
             metrics.MOVE_REFUSALS.labels(refusal.name).inc()
-        self._ended(call, refusal.code.name, refusal.name)
+        self._ended(method, call, refusal.code.name, refusal.name)
         return refusal
 
-    def _ended(self, call: Call, code: str, reason: str | None = None) -> None:
+    def _ended(self, method: Method, call: Call, code: str, reason: str | None = None) -> None:
         _calls(call.method, code).inc()
-        if code == "OK" and not call.method.startswith(_READS_AND_MOVES):
+        if code == "OK" and method.logged:
             log.info("call", **_about(call), code=code, address=call.address)
         elif self._log_every_call:
             log.debug("call", **_about(call), code=code, address=call.address, reason=reason)

@@ -8,6 +8,7 @@ from grandprix_server import ids
 from grandprix_server.api import validation
 from grandprix_server.api.call import Call
 from grandprix_server.api.limits import Limits
+from grandprix_server.api.methods import Cost, Who, rpc
 from grandprix_server.api.paging import Page
 from grandprix_server.api.sessions import invalid_token
 from grandprix_server.errors import CallError
@@ -32,6 +33,7 @@ class PlayerService:
         self._limits = limits
         self._registration_key = settings.registration_key
 
+    @rpc(Who.ANYONE, Cost.CALL, logged=True)
     async def register(self, call: Call, request: pb.RegisterRequest) -> pb.RegisterResponse:
         name = validation.name(request.name)
         validation.check_enum("kind", request.kind, pb.PlayerKind)
@@ -48,16 +50,19 @@ class PlayerService:
         player = pb.Player(player_id=rating.player_id, name=name, kind=kind, rating=rating.rating)
         return pb.RegisterResponse(player=player, token=token)
 
+    @rpc(Who.SPECTATORS, Cost.CALL, logged=False)
     async def get_player(self, call: Call, request: pb.GetPlayerRequest) -> pb.GetPlayerResponse:
         player_id = request.player_id or call.player.player_id
         return pb.GetPlayerResponse(player=await find_player(self._players, player_id, "player_id"))
 
+    @rpc(Who.PLAYERS, Cost.CALL, logged=True)
     async def rotate_token(self, call: Call, _: pb.RotateTokenRequest) -> pb.RotateTokenResponse:
         player_id, token = call.player.player_id, ids.new_token()
         if not await self._players.issue_token(player_id, call.token_hash, ids.hash_token(token)):
             raise invalid_token()
         return pb.RotateTokenResponse(token=token)
 
+    @rpc(Who.SPECTATORS, Cost.CALL, logged=False)
     async def list_players(
         self, call: Call, request: pb.ListPlayersRequest
     ) -> pb.ListPlayersResponse:
@@ -68,6 +73,7 @@ class PlayerService:
         players, token = page.cut(found, lambda player: player.player_id)
         return pb.ListPlayersResponse(players=players, next_page_token=token)
 
+    @rpc(Who.SPECTATORS, Cost.CALL, logged=False)
     async def list_leaderboard(
         self, call: Call, request: pb.ListLeaderboardRequest
     ) -> pb.ListLeaderboardResponse:

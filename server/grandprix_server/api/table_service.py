@@ -9,6 +9,7 @@ from grandprix_server.api import validation
 from grandprix_server.api.access import Access
 from grandprix_server.api.call import Call
 from grandprix_server.api.limits import Limits
+from grandprix_server.api.methods import Cost, Who, rpc
 from grandprix_server.api.my_tables import MyTables
 from grandprix_server.api.paging import Page
 from grandprix_server.api.player_service import find_player
@@ -43,6 +44,7 @@ class TableService:
         self._my_tables = MyTables(store, streams)
         self._once = RequestIds(store.tables, tables).once
 
+    @rpc(Who.PLAYERS, Cost.CALL, logged=True)
     async def create_table(self, call: Call, ask: pb.CreateTableRequest) -> pb.CreateTableResponse:
         player, options = call.player, validation.options(ask.options)
         validation.check_seating(ask, options.seats, player.player_id)
@@ -64,6 +66,7 @@ class TableService:
         live = await self._once(call, ask, attempt)
         return pb.CreateTableResponse(view=live.view(player.player_id))
 
+    @rpc(Who.PLAYERS, Cost.CALL, logged=True)
     async def join_table(self, call: Call, ask: pb.JoinTableRequest) -> pb.JoinTableResponse:
         player = call.player
 
@@ -77,10 +80,12 @@ class TableService:
         live = await self._once(call, ask, attempt)
         return pb.JoinTableResponse(view=live.view(player.player_id))
 
+    @rpc(Who.SPECTATORS, Cost.CALL, logged=False)
     async def get_table(self, call: Call, ask: pb.GetTableRequest) -> pb.GetTableResponse:
         live = await self._access.for_viewer(call, ask.table_id, ask.invite_code)
         return pb.GetTableResponse(view=live.view(call.viewer_id))
 
+    @rpc(Who.PLAYERS, Cost.CALL, logged=True)
     async def add_bot(self, call: Call, ask: pb.AddBotRequest) -> pb.AddBotResponse:
         player_id = call.player.player_id
         validation.check_enum("level", ask.level, pb.BotLevel, required=True)
@@ -88,6 +93,7 @@ class TableService:
         live = await self._run_once(call, ask, ask.table_id, command)
         return pb.AddBotResponse(view=live.view(player_id))
 
+    @rpc(Who.PLAYERS, Cost.CALL, logged=True)
     async def leave_table(self, call: Call, ask: pb.LeaveTableRequest) -> pb.LeaveTableResponse:
         command = partial(seating.leave, player_id=call.player.player_id)
         await self._run_once(call, ask, ask.table_id, command)
@@ -103,11 +109,13 @@ class TableService:
 
         return await self._once(call, ask, attempt)
 
+    @rpc(Who.PLAYERS, Cost.CALL, logged=True)
     async def cancel_table(self, call: Call, ask: pb.CancelTableRequest) -> pb.CancelTableResponse:
         command = partial(closing.cancel, player_id=call.player.player_id)
         await (await self._access.for_command(call, ask.table_id)).run(command)
         return pb.CancelTableResponse()
 
+    @rpc(Who.SPECTATORS, Cost.CALL, logged=False)
     async def list_tables(self, call: Call, ask: pb.ListTablesRequest) -> pb.ListTablesResponse:
         player_id = call.player.player_id if ask.mine else None
         phases = sorted(set(ask.phases) or filter(None, pb.Phase.values()))
@@ -119,9 +127,11 @@ class TableService:
         tables, token = page.cut(found, lambda table: table.table_id)
         return pb.ListTablesResponse(tables=tables, next_page_token=token)
 
+    @rpc(Who.PLAYERS, Cost.CALL, logged=False)
     def watch_my_tables(self, call: Call, _: pb.WatchMyTablesRequest) -> AsyncGenerator[bytes]:
         return self._my_tables.watch(call)
 
+    @rpc(Who.PLAYERS, Cost.CALL, logged=True)
     async def find_match(self, call: Call, ask: pb.FindMatchRequest) -> pb.FindMatchResponse:
         player, options = call.player, validation.options(ask.options)
         for field in ("seed", "unlisted"):
@@ -134,6 +144,7 @@ class TableService:
         live = await self._once(call, ask, partial(self._matchmaker.find, player, options, room))
         return pb.FindMatchResponse(view=live.view(player.player_id))
 
+    @rpc(Who.PLAYERS, Cost.CALL, logged=True)
     async def answer_rematch(
         self, call: Call, ask: pb.AnswerRematchRequest
     ) -> pb.AnswerRematchResponse:
