@@ -8,6 +8,7 @@ import socket
 import subprocess
 import tempfile
 import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PASSWORD = "hunter2-swordfish"
@@ -27,7 +28,8 @@ def memory_folder():
 
 
 class Postgres:
-    def __init__(self, parent=None):
+    def __init__(self, parent=None, primary=None):
+        """Given a running `primary`, it is a streaming standby of that."""
         # It refuses to run as root, and pytest's folders are closed to other users.
         self._user = "nobody" if os.geteuid() == 0 else None
         # Not Popen's `user`, which forks: with gRPC's threads running, the child may crash.
@@ -39,6 +41,9 @@ class Postgres:
         (self._folder / "password").write_text(PASSWORD)
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
+        if primary:
+            self._run("pg_basebackup", "-D", "data", "-d", primary.url(), "-R", "-N", "-c", "fast")
+            return
         options = ["-U", "grandprix", "--pwfile=password", "-A", "password", "-E", "UTF8", "-N"]
         self._run("initdb", "-D", "data", "--no-locale", *options)
 
@@ -65,6 +70,32 @@ class Postgres:
         """Stop without a checkpoint, so that the next start recovers from the WAL."""
         self.process.send_signal(signal.SIGQUIT)
         self.process.wait(60)
+
+    @contextmanager
+    def frozen(self):
+        """Every process stopped, as on a machine that hangs. Connections stay open and silent."""
+        listing = self.sql("SELECT pid FROM pg_stat_activity WHERE pid <> pg_backend_pid()")
+        children = [int(pid) for pid in listing.split()]
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            for pid in children:
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGSTOP)
+            yield
+        finally:
+            for pid in [*children, self.process.pid]:
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGCONT)
+
+    def use_tls(self, key_and_chain):
+        """Before it starts."""
+        pem = self._folder / "server.pem"
+        pem.touch(mode=0o600)
+        pem.write_bytes(key_and_chain)
+        if self._user:
+            shutil.chown(pem, self._user)
+        with (self._folder / "data" / "postgresql.conf").open("a") as settings:
+            settings.write(f"ssl = on\nssl_cert_file = '{pem}'\nssl_key_file = '{pem}'\n")
 
     def url(self, name="postgres"):
         return f"postgresql://grandprix:{PASSWORD}@127.0.0.1:{self.port}/{name}"
