@@ -1,13 +1,13 @@
 """Copying a whole store into an empty one: a move to PostgreSQL, and the heart of a backup."""
 
 from collections import Counter
-from contextlib import AsyncExitStack, aclosing
+from contextlib import aclosing
 from pathlib import Path
 
+from grandprix_server.admin.opening import existing_database
 from grandprix_server.errors import OperatorError, StoreUnavailable
 from grandprix_server.storage import schema
 from grandprix_server.storage.database import Batch, Database, Transaction
-from grandprix_server.storage.store import open_database
 
 _ABOUT_RUNNING_NODES = {"nodes", "presence"}
 
@@ -22,8 +22,7 @@ async def copy_store(source: Database, target: Database) -> Counter[str]:
     async def fill(sql: Transaction) -> Counter[str]:
         if await sql.lock_schema():
             raise OperatorError(f"the database {target.name} is not empty: use a new one")
-        if target.dialect == "postgresql":  # the wait for the source is not a frozen node's
-            await sql.run("SET LOCAL idle_in_transaction_session_timeout = 0")
+        await sql.lift_time_limits()
         copied: Counter[str] = Counter()
         async with aclosing(source.snapshot()) as batches:
             first = await anext(batches, None)
@@ -59,10 +58,6 @@ async def _insert(sql: Transaction, batch: Batch) -> None:
 async def copy_to_postgres(file: str, url: str) -> Counter[str]:
     if not Path(file).is_file():
         raise OperatorError(f"there is no database at {file}")
-    async with AsyncExitStack() as opened:
-        # Opened as by a server, so that none can add what the copy would miss.
-        source = await open_database(file, serving=True)
-        opened.push_async_callback(source.close)
-        target = await open_database(url, serving=False)
-        opened.push_async_callback(target.close)
+    # Alone, so that no server can add what the copy would miss.
+    async with existing_database(file, alone=True) as source, existing_database(url) as target:
         return await copy_store(source, target)

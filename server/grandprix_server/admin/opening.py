@@ -14,10 +14,11 @@ from grandprix_server.tables.registry import Tables
 
 
 @asynccontextmanager
-async def existing_database(location: str) -> AsyncIterator[Database]:
+async def existing_database(location: str, *, alone: bool = False) -> AsyncIterator[Database]:
+    """`alone` opens a SQLite file as a server does, which keeps every server out."""
     if not is_url(location) and not (Path(location).is_file() and Path(location).stat().st_size):
         raise OperatorError(f"there is no database at {location}: name yours with --database")
-    database = await open_database(location, serving=False)
+    database = await open_database(location, serving=alone)
     try:
         yield database
     except StoreUnavailable as error:

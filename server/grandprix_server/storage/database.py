@@ -35,6 +35,9 @@ class Transaction(Sql, Protocol):
     async def lock_schema(self) -> list[str]:
         """Keep other migrations out until the commit. Returns the names of the SQL tables."""
 
+    async def lift_time_limits(self) -> None:
+        """For work that grows with the database: let this transaction take as long as it needs."""
+
 
 class Database(Sql, Protocol):
     """Its own `run` and `run_each` are for reading, and see only what is committed."""

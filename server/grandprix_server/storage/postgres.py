@@ -11,7 +11,8 @@ import asyncpg
 from grandprix_server.concurrency import spawn, uninterrupted
 from grandprix_server.errors import OperatorError, StoreUnavailable
 from grandprix_server.storage.database import Batch, Dialect, Row, T, Transaction
-from grandprix_server.storage.postgres_session import END_FROZEN_SESSIONS, connect
+from grandprix_server.storage.postgres_session import END_FROZEN_SESSIONS, Connector, Session
+from grandprix_server.storage.postgres_url import BadUrl, read_url
 
 _CHANNEL = "grandprix"
 _IDS_PER_NOTIFY = 300  # a payload must stay under 8,000 bytes
@@ -34,8 +35,13 @@ _UNAVAILABLE = (
 
 
 class _Connection:
-    def __init__(self, connection: "asyncpg.Connection[Any]", sender: str) -> None:
-        self.raw = connection
+    patience: asyncio.Timeout
+    """When its present use counts as failed."""
+
+    def __init__(self, session: Session, connector: Connector, sender: str) -> None:
+        self.raw = session
+        self.host = connector.host
+        self._connector = connector
         self._sender = sender
 
     async def run(self, statement: str, *arguments: Any) -> Sequence[Row]:
@@ -58,9 +64,22 @@ class _Connection:
             await self.run("SELECT pg_notify($1, $2)", _CHANNEL, payload)
 
     async def lock_schema(self) -> list[str]:
+        """Behind another node's migration, `write` comes back here at each lock timeout. That
+        shows that the database is up, so the wait may go on."""
+        if self.patience.when() is not None:
+            self.patience.reschedule(asyncio.get_running_loop().time() + _PATIENCE_SECONDS)
         await self.run("SELECT pg_advisory_xact_lock($1)", _SCHEMA_LOCK)
         rows = await self.run("SELECT tablename FROM pg_tables WHERE schemaname = current_schema")
         return [name for (name,) in rows]
+
+    async def lift_time_limits(self) -> None:
+        self.patience.reschedule(None)
+        await self.run(
+            "SELECT set_config('statement_timeout', '0', TRUE), "
+            "set_config('idle_in_transaction_session_timeout', '10min', TRUE), "
+            "set_config('application_name', $1, TRUE)",  # or others would end it as frozen
+            self._connector.session_name("bulk"),
+        )
 
 
 class PostgresDatabase:
@@ -70,7 +89,13 @@ class PostgresDatabase:
 
     def __init__(self, url: str, *, serving: bool) -> None:
         """The operator's commands, unlike a server, wait as long as a statement takes."""
-        self._url = url
+        try:
+            parsed = read_url(url)
+            if serving and parsed.standby:
+                raise BadUrl("the URL's target_session_attrs must allow the primary")
+        except BadUrl as error:
+            raise OperatorError(f"cannot connect to PostgreSQL: {error}") from None
+        self._connector = Connector(parsed)
         self._serving = serving
         self._sender = secrets.token_hex(4)
         self._idle: list[_Connection] = []
@@ -93,7 +118,7 @@ class PostgresDatabase:
             raise OperatorError(f"the database's encoding is {encoding}: players' names need UTF8")
 
     async def _connect(self) -> _Connection:
-        return _Connection(await connect(self._url, primary=self._serving), self._sender)
+        return _Connection(await self._connector.connect(), self._connector, self._sender)
 
     async def _use(
         self, slots: asyncio.Semaphore, work: Callable[[_Connection], Awaitable[T]]
@@ -104,16 +129,17 @@ class PostgresDatabase:
             if self._failure and self._failure is not earlier:
                 raise StoreUnavailable(self._failure.cause)
             try:
-                async with asyncio.timeout(_PATIENCE_SECONDS if self._serving else None):
-                    return await self._lend(work)
+                async with asyncio.timeout(_PATIENCE_SECONDS if self._serving else None) as limit:
+                    return await self._lend(work, limit)
             except (StoreUnavailable, *_UNAVAILABLE) as error:
                 self._drop_idle()  # whatever broke this connection has probably broken them all
                 self._failure = StoreUnavailable(_describe(error))
                 raise StoreUnavailable(self._failure.cause) from error
 
-    async def _lend(self, work: Callable[[_Connection], Awaitable[T]]) -> T:
+    async def _lend(self, work: Callable[[_Connection], Awaitable[T]], limit: asyncio.Timeout) -> T:
         """A connection is kept only after a clean use, so none is ever in an unknown state."""
         connection = self._take_idle() or await self._connect()
+        connection.patience = limit
         try:
             result = await work(connection)
         except BaseException:
@@ -126,8 +152,10 @@ class PostgresDatabase:
 
     def _take_idle(self) -> _Connection | None:
         while self._idle:
-            if not (connection := self._idle.pop()).raw.is_closed():
+            connection = self._idle.pop()
+            if connection.host == self._connector.host and not connection.raw.is_closed():
                 return connection
+            connection.raw.terminate()
         return None
 
     def _drop_idle(self) -> None:
@@ -168,11 +196,10 @@ class PostgresDatabase:
         return outcome
 
     async def snapshot(self) -> AsyncGenerator[Batch]:
-        connection = (await self._connect()).raw
+        connection = await self._connector.connect("snapshot")
         try:
             await connection.execute(  # it waits for whoever takes the rows, and is not frozen
-                "SET idle_in_transaction_session_timeout = 0; "
-                "SET application_name = 'grandprix snapshot'"
+                "SET idle_in_transaction_session_timeout = 0; SET statement_timeout = 0"
             )
             await connection.transaction(isolation="repeatable_read", readonly=True).start()
             for table, quoted in await connection.fetch(
@@ -198,12 +225,13 @@ class PostgresDatabase:
 
         while True:
             with suppress(StoreUnavailable, asyncpg.PostgresError, *_UNAVAILABLE):
-                connection = (await self._connect()).raw
+                async with asyncio.timeout(_PATIENCE_SECONDS):
+                    connection = await self._connector.connect("listener")
+                host = self._connector.host
                 try:
                     async with asyncio.timeout(_PATIENCE_SECONDS):
-                        await connection.execute("SET application_name = 'grandprix listener'")
                         await connection.add_listener(_CHANNEL, receive)
-                    while True:  # a dead connection would otherwise just seem quiet
+                    while host == self._connector.host:  # a dead connection would just seem quiet
                         await asyncio.sleep(1)
                         await connection.execute("SELECT 1", timeout=_PATIENCE_SECONDS)
                 finally:

@@ -5,33 +5,39 @@ the driver's words nor the server's are passed on.
 """
 
 import asyncio
+import math
 import os
 import socket
 import ssl
-from typing import Any
-from urllib.parse import urlsplit
+from typing import Any, TypeAlias
 
 import asyncpg
 from asyncpg.connect_utils import SessionAttribute
 
+from grandprix_server.concurrency import spawn
 from grandprix_server.errors import StoreUnavailable
+from grandprix_server.storage.postgres_url import MALFORMED, PostgresUrl
 
 
 class _SharedSession(Exception):
     pass
 
 
-_CONNECT_SECONDS = 5
-_MALFORMED = (
-    "the URL is not like postgresql://user:password@host:5432/name "
-    "(percent-encode any special character in the password)"
+Session: TypeAlias = "asyncpg.Connection[Any]"
+
+_HEAD_START_SECONDS = 1
+_ABOUT_A_PARAMETER = (
+    asyncpg.UndefinedObjectError,
+    asyncpg.InvalidParameterValueError,
+    asyncpg.CantChangeRuntimeParamError,
+    asyncpg.ProtocolViolationError,  # from PgBouncer
 )
 _CAUSES: dict[type[Exception], str] = {
     asyncpg.InvalidPasswordError: "the user name or the password is wrong",
     asyncpg.InvalidAuthorizationSpecificationError: "the user is unknown, or pg_hba.conf bars it",
     asyncpg.InsufficientPrivilegeError: "the user may not connect to that database",
     asyncpg.InvalidCatalogNameError: "the database does not exist: create it first",
-    asyncpg.UndefinedObjectError: "the URL has an unknown parameter",
+    asyncpg.UndefinedObjectError: "the URL's options name an unknown setting",
     asyncpg.TooManyConnectionsError: "it has too many connections: raise max_connections",
     asyncpg.CannotConnectNowError: "it is starting or stopping",
     asyncpg.ConnectionDoesNotExistError: "it closed the connection",
@@ -46,12 +52,8 @@ _CAUSES: dict[type[Exception], str] = {
 # Not start-up parameters, because PgBouncer refuses those. The last statement marks the session,
 # and gives no row if it was marked already: prepared statements' names would then get mixed up.
 _SETTINGS = """
-SET application_name = 'grandprix';
 SET lock_timeout = '1s';
 SET idle_in_transaction_session_timeout = '2s';
-SET tcp_keepalives_idle = 30;
-SET tcp_keepalives_interval = 10;
-SET tcp_keepalives_count = 3;
 SELECT set_config('synchronous_commit', 'on', FALSE)
 WHERE current_setting('synchronous_commit') = 'off';
 SELECT set_config('grandprix.taken', 'yes', FALSE)
@@ -62,32 +64,98 @@ WHERE current_setting('grandprix.taken', TRUE) IS DISTINCT FROM 'yes'
 # between preparing and running it, would keep its locks for as long as its socket lasts.
 END_FROZEN_SESSIONS = """
 SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-WHERE datname = current_database() AND usename = session_user AND application_name = 'grandprix'
+WHERE datname = current_database() AND usename = session_user
+AND split_part(application_name, ':', 1) = 'grandprix'
 AND xact_start IS NOT NULL AND wait_event IN ('ClientRead', 'ClientWrite')
 AND state_change < now() - interval '1.9 s'
 """
 
 
-async def connect(url: str, *, primary: bool) -> "asyncpg.Connection[Any]":
-    """With `primary`, never to a standby, whose reads would be stale. Raises StoreUnavailable."""
-    try:
-        if "#" in url or url.count("@") > min(1, urlsplit(url).netloc.count("@")):
-            raise ValueError  # else a piece of the password would be looked up as a host
-        async with asyncio.timeout(_CONNECT_SECONDS):
-            wanted = SessionAttribute.read_write if primary else None
-            connection = await asyncpg.connect(url, target_session_attrs=wanted)
+class Connector:
+    """Finds the primary among a URL's hosts. A standby's reads would be stale."""
+
+    def __init__(self, url: PostgresUrl) -> None:
+        self._url = url
+        self.host = 0
+        """Which host took the last connection. It is asked first, so that nodes stay with a
+        promoted standby even if the old primary wakes up."""
+
+    async def connect(self, purpose: str = "") -> Session:
+        """Raises StoreUnavailable. A silent host holds up the next only for its head start."""
+        hosts = sorted(range(len(self._url.per_host)), key=lambda host: host != self.host)
+        attempts: dict[asyncio.Task[Session], int] = {}
+        winner = None
+        try:
+            while not winner and (hosts or not all(it.done() for it in attempts)):
+                if hosts:
+                    host = hosts.pop(0)
+                    attempts[spawn(self._connect_to(host, purpose))] = host
+                await asyncio.wait(
+                    [it for it in attempts if not it.done()],
+                    timeout=_HEAD_START_SECONDS if hosts else None,
+                    return_when=asyncio.FIRST_COMPLETED,
+                )
+                winner = next((it for it in attempts if it.done() and not it.exception()), None)
+        finally:
+            for loser in attempts.keys() - {winner}:
+                loser.cancel()
+                loser.add_done_callback(_hang_up)
+        if not winner:
+            causes = {host: self._cause(it.exception()) for it, host in attempts.items()}
+            raise StoreUnavailable(_in_one_line(causes))
+        self.host = attempts[winner]
+        return winner.result()
+
+    def session_name(self, purpose: str) -> str:
+        """Its `application_name`, such as "grandprix listener: the name in the URL"."""
+        return ": ".join(filter(None, [f"grandprix {purpose}".strip(), self._url.application_name]))
+
+    async def _connect_to(self, host: int, purpose: str) -> Session:
+        url = self._url
+        async with asyncio.timeout(url.connect_seconds):
+            session: Session = await asyncpg.connect(
+                url.per_host[host],
+                ssl=url.tls,
+                timeout=math.inf,
+                target_session_attrs=SessionAttribute(url.standby or "read-write"),
+            )
             try:
-                if await connection.execute(_SETTINGS) != "SELECT 1":
+                keepalives = "".join(f"SET {it} = {n:d};" for it, n in url.keepalives.items())
+                if await session.execute(keepalives + _SETTINGS) != "SELECT 1":
                     raise _SharedSession
+                await session.execute(
+                    "SELECT set_config('application_name', $1, FALSE)", self.session_name(purpose)
+                )
             except BaseException:
-                connection.terminate()
+                session.terminate()
                 raise
-    except Exception as error:
-        raise StoreUnavailable(_cause(error)) from None
-    return connection
+        return session
+
+    def _cause(self, error: BaseException | None) -> str:
+        url = self._url
+        if isinstance(error, _ABOUT_A_PARAMETER):
+            for name, label in url.labels.items():
+                if f'"{name}"' in str(error) or str(error).endswith(f"parameter: {name}"):
+                    return f"it doesn't accept the URL's parameter {label}"
+        if isinstance(error, FileNotFoundError) and url.missing_files:
+            return f"the URL's {url.missing_files[0]} names a file that doesn't exist"
+        if isinstance(error, asyncpg.TargetServerAttributeNotMatched) and url.standby:
+            return f"it is not what the URL's target_session_attrs asks for, {url.standby}"
+        return _general_cause(error)
 
 
-def _cause(error: Exception) -> str:
+def _hang_up(attempt: asyncio.Task[Session]) -> None:
+    if not attempt.cancelled() and not attempt.exception():
+        attempt.result().terminate()
+
+
+def _in_one_line(causes: dict[int, str]) -> str:
+    if len(set(causes.values())) == 1:
+        return causes[0]
+    return "; ".join(f"host {host + 1}: {causes[host]}" for host in sorted(causes))
+
+
+def _general_cause(error: BaseException | None) -> str:
     for kind, cause in _CAUSES.items():
         if isinstance(error, kind):
             return cause
@@ -98,5 +166,5 @@ def _cause(error: Exception) -> str:
     if isinstance(error, asyncpg.ClientConfigurationError) and "certificate" in str(error):
         return "there is no root certificate: give sslrootcert"
     if isinstance(error, ValueError | IndexError | OverflowError):
-        return _MALFORMED
+        return MALFORMED
     return "no server there took the connection: check the host, the port and sslmode"

@@ -24,6 +24,7 @@ async def migrate(database: Database) -> bytes:
 
 async def run_migrations(sql: Transaction, from_format: int, to_format: int) -> None:
     for migration in MIGRATIONS[from_format:to_format]:
+        await sql.lift_time_limits()
         if isinstance(migration, str):
             await run_script(sql, migration)
         else:

@@ -11,6 +11,7 @@ from grandprix import v1 as pb
 from grandprix_server.admin.commands import copy
 from grandprix_server.admin.copy import copy_store
 from grandprix_server.errors import OperatorError, StoreUnavailable
+from grandprix_server.storage import schema
 from grandprix_server.storage.store import open_database
 from tests.support.node import Node
 from tests.support.postgres import PASSWORD
@@ -133,3 +134,20 @@ async def test_the_command_refuses_what_it_cannot_copy(node, database, postgres,
     with closing(sqlite3.connect(database)) as sql:
         sql.executescript("UPDATE grandprix SET format = 99")
     assert "from a newer release" in await command(database, url)
+
+
+async def test_a_copy_has_the_sources_rows_and_none_that_a_migration_makes(
+    node, database, target, monkeypatch
+):
+    async def count_players(sql):
+        [(count,)] = await sql.run("SELECT count(*) FROM players")
+        await sql.run("CREATE TABLE census (players INTEGER)")
+        await sql.run("INSERT INTO census (players) VALUES ($1)", count)
+
+    await node.players(2)
+    await node.stop()
+    monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, count_players])
+    await node.start()
+    async with opened(database) as source, opened(target) as empty:
+        await copy_store(source, empty)
+    assert (await contents(target))["census"] == {(2,)}

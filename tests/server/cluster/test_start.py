@@ -6,6 +6,8 @@ import subprocess
 import pytest
 
 from grandprix_server.errors import OperatorError
+from grandprix_server.storage import postgres as postgres_module
+from grandprix_server.storage import schema
 from grandprix_server.storage.store import open_database
 from tests.support.addresses import dead_address
 from tests.support.postgres import PASSWORD
@@ -33,11 +35,13 @@ async def test_nodes_that_start_together_make_one_schema(start_node, postgres, d
         ("postgresql://sesame@{at}/postgres", "the password is wrong"),
         ("postgresql://grandprix;sesame@{at}/postgres", "the password is wrong"),
         ("postgresql://grandprix:{right}@{at}/db&password=sesame", "does not exist"),
-        ("postgresql://grandprix:{right}@{at}/postgres?sesame=1", "unknown parameter"),
-        ("postgresql://grandprix:{right}@{at}/postgres?work_mem=sesame", "SQLSTATE 22023"),
+        ("postgresql://grandprix:{right}@{at}/postgres?pgbouncer=sesame", "parameter pgbouncer"),
+        ("postgresql://grandprix:{right}@{at}/postgres?password=a&sesame=1", "parameter number 2"),
+        ("postgresql://grandprix:{right}@{at}/postgres?options=-csesame%3D1", "URL's options"),
+        ("postgresql://grandprix:{right}@{at}/postgres?work_mem=sesame", "parameter work_mem"),
         ("postgresql://grandprix:sesame@{at}/postgres?sslmode=require", "sslmode"),
         ("postgresql://grandprix:sesame@{dead}/postgres", "connection refused"),
-        ("postgresql://grandprix:sesame@{at}/postgres?sslmode=sesame", MALFORMED),
+        ("postgresql://grandprix:sesame@{at}/postgres?sslmode=sesame", "sslmode must be one of"),
         ("postgresql://grandprix:sesame@{at}/postgres?sesame", MALFORMED),
         ("postgresql://grandprix:sesame@127.0.0.1:sesame/postgres", MALFORMED),
         ("postgresql://grandprix:open@sesame@{at}/postgres", MALFORMED),
@@ -95,3 +99,21 @@ async def test_commits_wait_for_the_disk_whatever_the_default(postgres, database
     postgres.sql(f"ALTER DATABASE {database.rpartition('/')[2]} SET synchronous_commit = off")
     [(setting,)] = await (await start_node()).server.store.database.run("SHOW synchronous_commit")
     assert setting == "on"
+
+
+async def test_a_slow_migration_outlasts_every_time_limit_while_another_node_waits(
+    start_node, postgres, database, monkeypatch
+):
+    await (await start_node()).stop()
+    postgres.sql(f"ALTER DATABASE {database.rpartition('/')[2]} SET statement_timeout = '1.5s'")
+    runs = []
+
+    async def back_fill(sql):
+        runs.append(await sql.run("SELECT pg_sleep(1.6)"))
+        await asyncio.sleep(3)  # computing, for longer than it takes to be thought frozen
+
+    monkeypatch.setattr(postgres_module, "_PATIENCE_SECONDS", 2.5)
+    monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, back_fill])
+    await asyncio.gather(start_node(), start_node())
+    assert len(runs) == 1
+    assert postgres.sql("SELECT format FROM grandprix", database) == str(len(schema.MIGRATIONS))
