@@ -13,6 +13,7 @@ from grandprix_server.admin import moderation
 from grandprix_server.admin.backup import back_up
 from grandprix_server.admin.backup import restore as restore_backup
 from grandprix_server.admin.check import check as check_store
+from grandprix_server.admin.compact import compact as compact_file
 from grandprix_server.admin.copy import copy_to_postgres
 from grandprix_server.errors import OperatorError
 from grandprix_server.settings import not_blank
@@ -80,6 +81,16 @@ async def check(database: str) -> None:
 
 
 @_command
+async def compact(database: str) -> None:
+    """Shrink a SQLite file to what it holds.
+
+    Stop the server first. Races go on when it starts again.
+    """
+    before, after = await compact_file(database)
+    click.echo(f"Compacted {database} from {before / 1e6:.1f} MB to {after / 1e6:.1f} MB.")
+
+
+@_command
 @click.argument("player_id")
 async def suspend(database: str, player_id: str) -> None:
     """Refuse a player's calls, and take them off the lists."""
@@ -124,4 +135,4 @@ def copy(file: str, url: str) -> None:
     click.echo(f"Copied to PostgreSQL. Players: {copied['players']}. Tables: {copied['tables']}.")
 
 
-COMMANDS = [backup, restore, check, suspend, unsuspend, reset_token, cancel_table, copy]
+COMMANDS = [backup, restore, check, compact, suspend, unsuspend, reset_token, cancel_table, copy]

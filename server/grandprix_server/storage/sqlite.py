@@ -32,9 +32,9 @@ _UNAVAILABLE = {
     sqlite3.SQLITE_READONLY,
 }
 _WRITES = ("INSERT", "UPDATE", "DELETE")
+_ARGUMENT = re.compile(r"\$(\d+)")
 _DIALECT = (
     (r"= ANY\((\$\d+)\)", r"IN (SELECT value FROM json_each(\1))"),
-    (r"\$(\d+)", r"?\1"),
     (r' FOR UPDATE| COLLATE "C"', ""),
     (r"BYTEA", "BLOB"),
     (r"/\* (WITHOUT ROWID) \*/", r"\1"),
@@ -42,10 +42,15 @@ _DIALECT = (
 
 
 @functools.cache
-def _translate(statement: str) -> str:
+def _translate(statement: str) -> tuple[str, list[int] | None]:
+    """With the argument that each `?` takes, unless they come in order.
+
+    `?1` would need no such list, but Python 3.12.0 to 3.12.3 warn about it.
+    """
     for pattern, replacement in _DIALECT:
         statement = re.sub(pattern, replacement, statement)
-    return statement
+    order = [int(number) - 1 for number in _ARGUMENT.findall(statement)]
+    return _ARGUMENT.sub("?", statement), None if order == list(range(len(order))) else order
 
 
 def _code(error: sqlite3.Error) -> int:
@@ -61,16 +66,33 @@ def _reraise(error: sqlite3.Error) -> NoReturn:
 @contextmanager
 def server_lock(path: Path) -> Iterator[None]:
     """SQLite's own lock, on a file beside: portable, and freed however the process ends."""
+    file = Path(f"{path}-lock")
+    in_use = OperatorError(f"{path} is in use by another server: stop it first")
+    file.touch()
+    found = _identity(file)
     options: dict[str, Any] = {"timeout": 0, "isolation_level": None, "check_same_thread": False}
-    with closing(sqlite3.connect(f"{path}-lock", **options)) as lock:
+    with closing(sqlite3.connect(file, **options)) as lock:
         try:
             lock.execute("PRAGMA journal_mode = OFF")
             lock.execute("BEGIN EXCLUSIVE")
         except sqlite3.Error as error:
             if _code(error) != sqlite3.SQLITE_BUSY:
                 raise
-            raise OperatorError(f"{path} is in use by another server: stop it first") from error
-        yield
+            raise in_use from error
+        if not found or found != _identity(file):
+            raise in_use  # its holder has just deleted it, and a lock on it keeps nobody out
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows can't delete an open file; leaving it does no harm
+                file.unlink()
+
+
+def _identity(file: Path) -> tuple[int, int] | None:
+    with suppress(FileNotFoundError):
+        status = file.stat()
+        return status.st_dev, status.st_ino
+    return None
 
 
 class _Connection:
@@ -82,7 +104,9 @@ class _Connection:
         return await self.run_each(statement, [values])
 
     async def run_each(self, statement: str, arguments: Sequence[Row]) -> Sequence[Row]:
-        statement, cursor = _translate(statement), self.raw.cursor()
+        (statement, order), cursor = _translate(statement), self.raw.cursor()
+        if order:
+            arguments = [[values[index] for index in order] for values in arguments]
         try:
             if statement.startswith(_WRITES) and "RETURNING" not in statement:
                 return cursor.executemany(statement, arguments).fetchall()
@@ -104,6 +128,9 @@ class _Connection:
     async def lock_schema(self) -> list[str]:
         rows = await self.run("SELECT name FROM sqlite_master WHERE type = 'table'")
         return [name for (name,) in rows]
+
+    async def lift_time_limits(self) -> None:
+        """There are none."""
 
 
 class SqliteDatabase:
@@ -137,9 +164,9 @@ class SqliteDatabase:
 
         if not path.exists():
             path.touch(mode=0o600)  # it holds the secrets of races under way
-        writer = connect(path, _BUSY_SECONDS)
         if exclusive:
             self._open.enter_context(server_lock(path))
+        writer = connect(path, _BUSY_SECONDS)
         self._check(writer)
         writer.execute("SELECT json('[]')")  # optional before 3.38
         if writer.execute("PRAGMA journal_mode = WAL").fetchone() != ("wal",):
@@ -147,6 +174,12 @@ class SqliteDatabase:
         writer.execute("PRAGMA synchronous = FULL")
         writer.execute("PRAGMA fullfsync = ON")  # on macOS, a plain fsync stops short of the disk
         writer.execute("PRAGMA busy_timeout = 0")  # _begin waits without blocking the loop
+        if not exclusive:
+            # Before 3.51.3, SQLite can lose a commit that restarts the WAL just as another
+            # connection begins a checkpoint. The WAL restarts only once all of it has been
+            # checkpointed, and a server begins a checkpoint only after adding to it. So it is
+            # safe while nobody else makes one. (The one on closing needs the file to itself.)
+            writer.execute("PRAGMA wal_autocheckpoint = 0")
         self._writer, self._reader = _Connection(writer), _Connection(connect(path, 1))
 
     def _check(self, connection: sqlite3.Connection) -> None:
@@ -224,6 +257,12 @@ class SqliteDatabase:
                         await asyncio.sleep(0)
         except sqlite3.Error as error:
             raise StoreUnavailable(str(error)) from error
+
+    async def compact(self) -> None:
+        """Give the free pages back to the disk, all or nothing. Only for the `exclusive` holder."""
+        async with self._turn:
+            await self._writer.run("VACUUM")
+            await self._writer.run("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def listen(self, hear: Callable[[list[str]], None]) -> None:
         """There is no other node."""

@@ -16,7 +16,7 @@ from tests.support.user import seat
 
 
 def files(folder):
-    return {it.name: it.read_bytes() for it in folder.iterdir() if not it.name.endswith("-lock")}
+    return {it.name: it.read_bytes() for it in folder.iterdir()}
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ PLAYER, TABLE = "p" + "0" * 16, "t" + "0" * 16
 COMMANDS = [
     ("backup", "saved.db"),
     ("check",),
+    ("compact",),
     ("suspend", PLAYER),
     ("unsuspend", PLAYER),
     ("reset-token", PLAYER),
@@ -49,7 +50,7 @@ async def test_the_database_is_named_before_or_after_or_by_its_variable(
 
 
 async def test_an_unknown_id_is_an_error(node, command):
-    for name, id in [*COMMANDS[2:], ("suspend", "\udcff'"), ("cancel-table", "\udcff'")]:
+    for name, id in [*COMMANDS[3:], ("suspend", "\udcff'"), ("cancel-table", "\udcff'")]:
         assert "has that id" in (await command(name, id)).error
 
 
