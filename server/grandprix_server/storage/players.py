@@ -12,7 +12,10 @@ from grandprix_server.storage.node_health import ALIVE_SECONDS
 from grandprix_server.storage.records import Rating
 
 _UNUSED_TOKENS_KEPT = 16
-_ONLINE = "SELECT player_id FROM presence JOIN nodes USING (node_id) WHERE beat_at > $1"
+_ONLINE = (  # measured from the newest beat, so that no step of the wall clock matters
+    "SELECT player_id FROM presence JOIN nodes USING (node_id) "
+    f"WHERE beat_at > (SELECT max(beat_at) FROM nodes) - {ALIVE_SECONDS}"
+)
 _SELECT = (
     f"SELECT player_id, name, kind, EXISTS ({_ONLINE} AND player_id = players.player_id), "
     "rating, rated_races FROM players"
@@ -65,29 +68,28 @@ class PlayerRecords:
         await self._write(insert)
 
     async def _select(self, clauses: str, *arguments: object) -> list[pb.Player]:
-        alive_since = time.time() - ALIVE_SECONDS
-        rows = await self._database.run(f"{_SELECT} {clauses}", alive_since, *arguments)
+        rows = await self._database.run(f"{_SELECT} {clauses}", *arguments)
         return [_player(row) for row in rows]
 
     async def get(self, player_id: str) -> pb.Player | None:
-        return next(iter(await self._select("WHERE player_id = $2", player_id)), None)
+        return next(iter(await self._select("WHERE player_id = $1", player_id)), None)
 
     async def page(self, kind: int, online: bool, before: str, count: int) -> list[pb.Player]:
         """Newest first. Kind 0 is both."""
         wanted = f"NOT suspended AND kind = {kind:d}" if kind else "NOT suspended"
-        newest = "ORDER BY player_id DESC LIMIT $3"
-        where = f"player_id < $2 AND {wanted}"
+        newest = "ORDER BY player_id DESC LIMIT $2"
+        where = f"player_id < $1 AND {wanted}"
         if online:  # so worded that a planner starts from those online, never from all players
             where = (
-                f"player_id IN ({_ONLINE} AND player_id < $2 AND (SELECT {wanted} FROM players "
+                f"player_id IN ({_ONLINE} AND player_id < $1 AND (SELECT {wanted} FROM players "
                 f"WHERE player_id = presence.player_id) GROUP BY player_id {newest})"
             )
         return await self._select(f"WHERE {where} {newest}", before, count)
 
     async def leaderboard(self, kind: int, below: tuple[float, str], count: int) -> list[pb.Player]:
         return await self._select(
-            "WHERE kind = $2 AND rated_races > 0 AND NOT suspended "
-            "AND (rating, player_id) < ($3, $4) ORDER BY rating DESC, player_id DESC LIMIT $5",
+            "WHERE kind = $1 AND rated_races > 0 AND NOT suspended "
+            "AND (rating, player_id) < ($2, $3) ORDER BY rating DESC, player_id DESC LIMIT $4",
             kind,
             *below,
             count,
