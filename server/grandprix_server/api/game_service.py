@@ -59,17 +59,17 @@ class GameService:
 
     @rpc(Who.SPECTATORS, Cost.CALL, logged=False)
     async def list_events(self, call: Call, ask: pb.ListEventsRequest) -> bytes:
-        until = self._clock.now() + validation.seconds("wait", ask.wait, 0, _LONGEST_WAIT)
+        until = self._clock.elapsed() + validation.seconds("wait", ask.wait, 0, _LONGEST_WAIT)
         with (
             self._streams.opening(call, heartbeats=False) as stream,
             closing(await self._access.watch(call, ask, stream.ring, polling=True)) as watch,
         ):
             live = watch.feed.live
             while live.table.seq == ask.after_seq and not watch.feed.ended:
-                if self._clock.now() >= until:
+                if (left := until - self._clock.elapsed()) <= 0:
                     await live.catch_up()
                     break
-                timer = self._clock.call_at(until, stream.ring)
+                timer = self._clock.call_at(self._clock.now() + left, stream.ring)
                 try:
                     await stream.wait()
                 finally:

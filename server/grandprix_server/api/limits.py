@@ -29,8 +29,8 @@ class Rate:
     def take(self, key: str) -> None:
         if not self._cost:  # lifted
             return
-        now = self._clock.now()
-        full_at = max(self._full_at.get(key, 0), now) + self._cost
+        now = self._clock.elapsed()
+        full_at = max(self._full_at.get(key, now), now) + self._cost
         if (wait := full_at - now - self._burst) > self._cost / 100:  # beyond rounding errors
             wait = math.ceil(wait * 1000) / 1000
             raise LimitExceeded(self._name, f"try again in {wait:g} s", wait)
@@ -41,7 +41,7 @@ class Rate:
             self._full_at[key] -= self._cost
 
     def forget_the_full(self) -> None:
-        now = self._clock.now()
+        now = self._clock.elapsed()
         self._full_at = {key: when for key, when in self._full_at.items() if when > now}
 
 

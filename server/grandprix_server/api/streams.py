@@ -23,7 +23,7 @@ class Stream:
 
     def __init__(self, call: Call, clock: Clock, heartbeats: bool) -> None:
         self.call = call
-        self.sent_at = clock.now()
+        self.sent_at = clock.elapsed()
         self.quiet_limit = random.uniform(*_QUIET_SECONDS) if heartbeats else math.inf
         self._clock = clock
         self._loop = asyncio.get_running_loop()  # a system call each time, before Python 3.12
@@ -61,7 +61,7 @@ class Stream:
 
     def should_send(self, *, news: bool) -> bool:
         """With news, or when a heartbeat is due."""
-        now = self._clock.now()
+        now = self._clock.elapsed()
         if news or now - self.sent_at >= self.quiet_limit:
             self.sent_at = now
             return True
@@ -95,7 +95,7 @@ class Streams:
             stream.end(CallError(error.reason, error.message))  # each gets its own traceback
 
     async def wake_the_quiet(self) -> None:
-        now, stalled = self._clock.now(), 0
+        now, stalled = self._clock.elapsed(), 0
         for stream in self.open:
             quiet = now - stream.sent_at
             if stream.writing:

@@ -25,6 +25,7 @@ def time_stands_still(monkeypatch):
     """But for `clock.skip`, so that waits are exact on a machine of any speed."""
     now = time.time()
     monkeypatch.setattr(Clock, "now", lambda _: now)
+    monkeypatch.setattr(Clock, "elapsed", lambda _: 0)
 
 
 class From(User):
