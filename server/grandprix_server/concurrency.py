@@ -12,7 +12,7 @@ import structlog
 T = TypeVar("T")
 Then = Callable[[T | Exception], None]
 """Gets a result or an error, once and later. A move's path uses it in place of a task and a
-future, which cost several times as much."""
+future, to save CPU."""
 
 log = structlog.get_logger()
 
@@ -28,14 +28,16 @@ def spawn(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
 
 def spawn_then(work: Coroutine[Any, Any, T], then: Then[T]) -> None:
     async def run() -> None:
-        outcome: T | Exception
-        try:
-            outcome = await work
-        except Exception as error:
-            outcome = error
-        then(outcome)
+        then(await _result_or_error(work))
 
     spawn(run())
+
+
+async def _result_or_error(work: Awaitable[T]) -> T | Exception:
+    try:
+        return await work
+    except Exception as error:
+        return error
 
 
 async def outcome_of(start: Callable[[Then[T]], None]) -> T:
@@ -121,11 +123,7 @@ class SharedWork(Generic[T]):
         await self._batcher.finish()
 
     async def _run_for(self, callers: list[asyncio.Future[T]]) -> None:
-        outcome: T | Exception
-        try:
-            outcome = await self._work()
-        except Exception as error:
-            outcome = error
+        outcome = await _result_or_error(self._work())
         for caller in callers:
             settle(caller, outcome)
         if self._rest:

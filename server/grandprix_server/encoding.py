@@ -1,10 +1,16 @@
-"""Writing protobuf a field at a time, for the messages that every move sends.
+"""Writing protobuf by hand, for the messages that every move sends. No other file does.
 
 A serialised message is just its fields, one after another in any order. So a part that hasn't
 changed is serialised once and joined to the rest, at a fraction of the cost of building it again.
+Every `bytes` here is such a part.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+
+from google.protobuf.timestamp_pb2 import Timestamp
+
+from grandprix import v1 as pb
 
 _VARINT, _LENGTH_PREFIXED = 0, 2
 _SMALL = 2048
@@ -31,12 +37,115 @@ class _Tagged(dict[int, bytes]):
         return encoded
 
 
-def number_field(field: int) -> Callable[[int], bytes]:
-    """The writer of an unsigned integer field."""
-    return _Tagged(field, _VARINT).__getitem__
+def _number(field: int) -> _Tagged:
+    """`_number(field)[7]` is that field with the value 7."""
+    return _Tagged(field, _VARINT)
 
 
-def bytes_field(field: int) -> Callable[[bytes], bytes]:
-    """The writer of a serialised message, or of repeated enum values under 128, a byte each."""
-    header = _Tagged(field, _LENGTH_PREFIXED).__getitem__
-    return lambda payload: header(len(payload)) + payload
+def _length(field: int) -> _Tagged:
+    """What goes before text, a message, or repeated enum values under 128, a byte each."""
+    return _Tagged(field, _LENGTH_PREFIXED)
+
+
+def _wrapper(field: int) -> Callable[[bytes], bytes]:
+    length = _length(field)
+    return lambda payload: length[len(payload)] + payload
+
+
+_MILLISECONDS = [Timestamp(nanos=each * 1_000_000).SerializeToString() for each in range(1000)]
+
+
+def timestamp(when: float) -> bytes:
+    """To the millisecond."""
+    seconds, milliseconds = divmod(round(when * 1000), 1000)
+    return _whole_seconds(seconds) + _MILLISECONDS[milliseconds]
+
+
+@lru_cache(256)
+def _whole_seconds(seconds: int) -> bytes:
+    return Timestamp(seconds=seconds).SerializeToString()
+
+
+_EVENT = _length(pb.Update.EVENTS_FIELD_NUMBER)
+_EVENT_SEQ = _number(pb.Event.SEQ_FIELD_NUMBER)
+_TIME = _length(pb.Event.TIME_FIELD_NUMBER)
+_OPENED = _length(pb.Event.DECISION_OPENED_FIELD_NUMBER)
+_FIRST_DEADLINE = _length(pb.DecisionOpened.DEADLINE_FIELD_NUMBER)
+
+
+def event(seq: int, time: bytes, kind: bytes) -> bytes:
+    """An Update with one event. `kind` is an Event with only its kind."""
+    body = _EVENT_SEQ[seq] + _TIME[len(time)] + time + kind
+    return _EVENT[len(body)] + body
+
+
+def decision_opened(opening: bytes, deadline: float) -> bytes:
+    """An Event of that kind. `opening` is a DecisionOpened without its deadline."""
+    time = timestamp(deadline)
+    body = opening + _FIRST_DEADLINE[len(time)] + time
+    return _OPENED[len(body)] + body
+
+
+_CURSOR = _number(pb.Update.SEQ_FIELD_NUMBER)
+_SERVER_TIME = _length(pb.Update.SERVER_TIME_FIELD_NUMBER)
+_VIEW = _length(pb.Update.VIEW_FIELD_NUMBER)
+
+
+def update(rest: bytes, seq: int, now: float, view: bytes) -> bytes:
+    """`rest` is an Update with the table's id and the events. A heartbeat has no view."""
+    time = timestamp(now)
+    heartbeat = rest + _CURSOR[seq] + _SERVER_TIME[len(time)] + time
+    return heartbeat + _VIEW[len(view)] + view if view else heartbeat
+
+
+_VIEW_SEQ = _number(pb.View.SEQ_FIELD_NUMBER)
+_DECK_SIZE = _number(pb.View.DECK_SIZE_FIELD_NUMBER)
+_DISCARDS = _length(pb.View.DISCARDS_FIELD_NUMBER)
+_SEAT = _length(pb.View.SEATS_FIELD_NUMBER)
+_HAND_SIZE = _number(pb.Seat.HAND_SIZE_FIELD_NUMBER)
+_PLAYED = _length(pb.Seat.PLAYED_FIELD_NUMBER)
+_HAND = _length(pb.View.HAND_FIELD_NUMBER)
+_DECISION = _length(pb.View.DECISION_FIELD_NUMBER)
+_DEADLINE = _length(pb.Decision.DEADLINE_FIELD_NUMBER)
+
+
+def view_of_piles(seq: int, deck_size: int, discards: Iterable[int]) -> bytes:
+    cards = bytes(discards)
+    return _VIEW_SEQ[seq] + _DECK_SIZE[deck_size] + _DISCARDS[len(cards)] + cards
+
+
+def view_of_seat(rest: bytes, hand_size: int, played: Iterable[int]) -> bytes:
+    """A View with one seat. `rest` is a Seat with the other fields."""
+    cards = bytes(played)
+    body = rest + _HAND_SIZE[hand_size] + _PLAYED[len(cards)] + cards
+    return _SEAT[len(body)] + body
+
+
+def view_of_hand(hand: Iterable[int]) -> bytes:
+    cards = bytes(hand)
+    return _HAND[len(cards)] + cards
+
+
+def view_of_decision(rest: bytes, deadline: bytes) -> bytes:
+    """`rest` is a Decision with the other fields."""
+    body = rest + _DEADLINE[len(deadline)] + deadline
+    return _DECISION[len(body)] + body
+
+
+_ACK = _length(pb.PlayResponse.ACKS_FIELD_NUMBER)
+_ACK_TABLE = _length(pb.Ack.TABLE_ID_FIELD_NUMBER)
+_ACK_DECISION = _number(pb.Ack.DECISION_FIELD_NUMBER)
+_ACK_SEQ = _number(pb.Ack.SEQ_FIELD_NUMBER)
+
+
+def play_ack(table_id: str, decision: int, seq: int) -> bytes:
+    """A PlayResponse with one ack."""
+    text = table_id.encode()
+    body = _ACK_TABLE[len(text)] + text + _ACK_DECISION[decision] + _ACK_SEQ[seq]
+    return _ACK[len(body)] + body
+
+
+# Each puts an Update in its response.
+play_update = _wrapper(pb.PlayResponse.UPDATES_FIELD_NUMBER)
+streamed_update = _wrapper(pb.StreamEventsResponse.UPDATE_FIELD_NUMBER)
+listed_update = _wrapper(pb.ListEventsResponse.UPDATE_FIELD_NUMBER)

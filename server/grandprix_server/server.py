@@ -16,12 +16,14 @@ from grandprix_server.api.game_service import GameService
 from grandprix_server.api.gate import Gate
 from grandprix_server.api.limits import Limits
 from grandprix_server.api.methods import methods_of
+from grandprix_server.api.my_tables import MyTables
 from grandprix_server.api.player_service import PlayerService
 from grandprix_server.api.sessions import Sessions
 from grandprix_server.api.streams import Streams
 from grandprix_server.api.table_service import TableService
 from grandprix_server.clock import Clock
 from grandprix_server.errors import OperatorError, ShuttingDown, StoreUnavailable
+from grandprix_server.players.presence import Presence
 from grandprix_server.settings import Settings
 from grandprix_server.storage.retention import delete_closed_before
 from grandprix_server.storage.store import Store
@@ -57,6 +59,7 @@ class Server:
         self._limits = Limits(settings, clock, store.listings)
         self._streams = Streams(clock, self._limits)
         self._sessions = Sessions(store.players, self._streams)
+        self._presence = Presence(store)
         self._matchmaker = Matchmaker(store, self.tables)
         self._chores: list[asyncio.Task[None]] = []
 
@@ -79,13 +82,14 @@ class Server:
 
     async def _start(self) -> None:
         self._bind()
-        await self.store.health.beat()
+        await self.store.health.join()
         metrics.READY.set_function(lambda: self.ready)
         for port in self.ports.values():
             await port.start()
         chores: list[tuple[float, Callable[[], Awaitable[None]]]] = [
             (0.5, self._streams.wake_the_quiet),
             (1, self._beat),
+            (1, self._presence.save),
             (1, self._poll_tables),
             (1, self.tables.sweep),
             (1, self.tables.drop_idle),
@@ -107,10 +111,11 @@ class Server:
     def _bind(self) -> None:
         store, settings, limits, streams = self.store, self._settings, self._limits, self._streams
         access = Access(self.tables, store.tables, limits, self._clock)
+        my_tables = MyTables(store, streams, self._presence)
         services = {
             player_service_pb2: PlayerService(store, limits, settings),
             table_service_pb2: TableService(
-                store, self.tables, self._matchmaker, access, limits, streams
+                store, self.tables, self._matchmaker, access, limits, my_tables
             ),
             game_service_pb2: GameService(access, streams, limits, self._clock),
         }
@@ -140,7 +145,15 @@ class Server:
             chore.cancel()
         await asyncio.gather(*(port.stop(_GRACE_SECONDS) for port in self.ports.values()))
         with suppress(TimeoutError):  # a store that hangs has acknowledged nothing
-            await asyncio.wait_for(self.store.close(), 1)
+            await asyncio.wait_for(self._close_store(), 1)
+
+    async def _close_store(self) -> None:
+        try:
+            await self.tables.committer.finish()
+            await self._presence.finish()
+            await self.store.health.finish()
+        finally:
+            await self.store.database.close()
 
     async def _repeat(self, seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
         while True:

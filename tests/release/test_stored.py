@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from google.protobuf.json_format import MessageToDict, ParseDict
+from google.protobuf.timestamp_pb2 import Timestamp
 
 from grandprix import v1 as pb
 from grandprix.replay import verify_replay
@@ -54,6 +55,9 @@ async def test_everything_reads_as_it_did(known, players):
     ann, bob, _ = players
     for name, then in known["updates"].items():
         now = (await ann.ListEvents(table_id=known["tables"][name])).update
+        if decision := then["view"].get("decision"):  # a slow start counts as an outage
+            deadline = ParseDict(decision.pop("deadline"), Timestamp())
+            assert 0 <= now.view.decision.deadline.seconds - deadline.seconds < 60
         assert as_then(MessageToDict(now), then) == then, name
     board = MessageToDict(await ann.ListLeaderboard())
     assert as_then(board, known["leaderboard"]) == known["leaderboard"]

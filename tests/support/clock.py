@@ -1,4 +1,5 @@
 import asyncio
+import time
 
 from grandprix_server.clock import Clock
 
@@ -7,22 +8,28 @@ class SkippingClock(Clock):
     """Runs like a real clock, and can jump ahead, firing the timers that it passes."""
 
     def __init__(self):
-        self._skipped = 0.0
+        self._skipped = self._stepped = 0.0
         self._timers = set()
+        super().__init__()
 
-    def now(self):
-        return super().now() + self._skipped
+    def wall(self):
+        return time.time() + self._skipped + self._stepped
 
     def elapsed(self):
-        return super().elapsed() + self._skipped
+        return time.monotonic() + self._skipped
 
-    def call_at(self, when, callback):
-        return _Timer(self, when, callback)
+    def call_later(self, seconds, callback):
+        return _Timer(self, self.elapsed() + seconds, callback)
 
     def skip(self, seconds):
+        """That much time passes."""
         self._skipped += seconds
         for timer in sorted(self._timers, key=lambda timer: timer.when):
             timer.set()
+
+    def step(self, seconds):
+        """No time passes, but someone sets the machine's clock."""
+        self._stepped += seconds
 
 
 class _Timer:
@@ -33,7 +40,7 @@ class _Timer:
     def set(self):
         self.cancel()
         self._clock._timers.add(self)
-        delay = max(0, self.when - self._clock.now())
+        delay = max(0, self.when - self._clock.elapsed())
         self._handle = asyncio.get_running_loop().call_later(delay, self._fire)
 
     def cancel(self):

@@ -178,3 +178,23 @@ def event_from_wire(event: pb.Event) -> engine.Event | None:
         case "race_finished":
             return engine.RaceFinished(_result_from_wire(body.result))
     return None
+
+
+def move_in(first_event: pb.Event) -> tuple[int, engine.Move] | None:
+    """The seat and the move of the command that begins with this event, if it was a move.
+
+    Raises ValueError for a card that doesn't exist.
+    """
+    kind = first_event.WhichOneof("kind")
+    body: Any = kind and getattr(first_event, kind)
+    match kind:
+        case "card_played":
+            target = body.target if body.HasField("target") else None
+            return body.seat, engine.Move.play(engine.Card(body.card), target)
+        case "card_discarded":
+            return body.seat, engine.Move.discard(engine.Card(body.card))
+        case "attack_countered":
+            return body.seat, engine.Move.counter(engine.Card(body.card))
+        case "attack_landed":
+            return body.seat, engine.Move.accept()
+    return None

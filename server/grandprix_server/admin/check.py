@@ -73,7 +73,7 @@ async def _check_table(database: Database, tables: Tables, table_id: str) -> boo
             return False  # its retention has just ended
         if live is None or head is None:
             raise _Damage("its log is missing" if head is None else "its setup is missing")
-        if head < len(live.log):  # else the server has just added a row
+        if head < len(live.rows):  # else the server has just added a row
             break
     lobby = live.table.lobby
     if (phase, bool(closed), open_head) != (lobby.phase, lobby.closed, None if closed else head):
@@ -89,7 +89,7 @@ def _check_events(live: LiveTable) -> bool:
     if events[0].table_created.commitment != commitment_to(lobby.setup.secret):
         raise _Damage("its secret doesn't match its commitment")
     if lobby.phase == pb.PHASE_FINISHED:
-        verify_replay(pb.Replay(view=live.view(None), events=events))
+        verify_replay(live.replay())
     return lobby.phase == pb.PHASE_FINISHED
 
 

@@ -7,7 +7,7 @@ from grandprix_server import ids
 from grandprix_server.admin.opening import existing_store, tables_of
 from grandprix_server.errors import OperatorError, StoreUnavailable
 from grandprix_server.storage.store import Store
-from grandprix_server.tables import closing
+from grandprix_server.tables import lifecycle
 from grandprix_server.tables.registry import Tables
 
 
@@ -50,5 +50,5 @@ async def close_table(tables: Tables, table_id: str) -> bool:
         raise
     except Exception as error:
         raise Unreadable(table_id) from error
-    change = await live.run(partial(closing.close, reason=pb.CLOSE_REASON_OPERATOR))
+    change = await live.run(partial(lifecycle.close, reason=pb.CLOSE_REASON_OPERATOR))
     return not change.is_empty

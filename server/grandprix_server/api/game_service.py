@@ -5,6 +5,7 @@ from contextlib import closing
 from functools import partial
 
 from grandprix import v1 as pb
+from grandprix_server import encoding
 from grandprix_server.api import moves, validation
 from grandprix_server.api.access import Access
 from grandprix_server.api.call import Call
@@ -13,13 +14,10 @@ from grandprix_server.api.methods import Cost, Who, rpc
 from grandprix_server.api.play import PlaySession
 from grandprix_server.api.streams import Streams
 from grandprix_server.clock import Clock
-from grandprix_server.encoding import bytes_field
 from grandprix_server.errors import CallError
 from grandprix_server.tables import racing
 
 _LONGEST_WAIT = 60
-_streamed = bytes_field(pb.StreamEventsResponse.UPDATE_FIELD_NUMBER)
-_listed = bytes_field(pb.ListEventsResponse.UPDATE_FIELD_NUMBER)
 
 
 class GameService:
@@ -52,7 +50,7 @@ class GameService:
             while True:
                 update = feed.take()
                 if stream.should_send(news=bool(update)):
-                    yield _streamed(update or feed.heartbeat())
+                    yield encoding.streamed_update(update or feed.heartbeat())
                 if feed.ended:
                     return
                 await stream.wait()
@@ -76,7 +74,7 @@ class GameService:
                     timer.cancel()
             update = watch.feed.take()
             assert update  # a feed's first is never empty
-            return _listed(update)
+            return encoding.listed_update(update)
 
     @rpc(Who.SPECTATORS, Cost.CALL, logged=False)
     def play(self, call: Call, requests: AsyncIterator[pb.PlayRequest]) -> AsyncGenerator[bytes]:
@@ -87,5 +85,4 @@ class GameService:
         live = await self._access.for_viewer(call, ask.table_id, ask.invite_code)
         if live.table.lobby.phase != pb.PHASE_FINISHED:
             raise CallError(pb.ERROR_REASON_RACE_NOT_FINISHED, "only a finished race has a replay")
-        replay = pb.Replay(view=live.view(None), events=live.events())
-        return pb.GetReplayResponse(replay=replay)
+        return pb.GetReplayResponse(replay=live.replay())

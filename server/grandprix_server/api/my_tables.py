@@ -7,6 +7,7 @@ from grandprix import v1 as pb
 from grandprix_server.api.call import Call
 from grandprix_server.api.streams import Stream, Streams
 from grandprix_server.concurrency import SharedWork
+from grandprix_server.players.presence import Presence
 from grandprix_server.storage.listings import Listings
 from grandprix_server.storage.store import Store
 
@@ -33,7 +34,8 @@ class _Reader:
 
 
 class MyTables:
-    def __init__(self, store: Store, streams: Streams) -> None:
+    def __init__(self, store: Store, streams: Streams, presence: Presence) -> None:
+        self._presence = presence
         self._store = store
         self._streams = streams
         self._readers: dict[str, _Reader] = {}
@@ -46,13 +48,12 @@ class MyTables:
                     stream.ring()
 
     async def watch(self, call: Call) -> AsyncGenerator[bytes]:
-        player_id, health = call.player.player_id, self._store.health
-        with self._streams.opening(call) as stream:
+        player_id = call.player.player_id
+        with self._streams.opening(call) as stream, self._presence.online(player_id):
             reader = self._readers.setdefault(player_id, _Reader(self._store.listings, player_id))
             reader.streams.add(stream)
-            health.arrive(player_id)
             try:
-                await health.beat()  # online by the time of the first response
+                await self._presence.save()  # online by the time of the first response
                 sent = None
                 while True:  # reading at each heartbeat too makes up for a lost announcement
                     response = await reader.read()
@@ -61,7 +62,6 @@ class MyTables:
                         sent = response
                     await stream.wait()
             finally:
-                health.depart(player_id)
                 reader.streams.remove(stream)
                 if not reader.streams:
                     del self._readers[player_id]

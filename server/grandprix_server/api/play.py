@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 
 from grandprix import v1 as pb
-from grandprix_server import metrics
+from grandprix_server import encoding, metrics
 from grandprix_server.api import moves, validation
 from grandprix_server.api.access import Access, Watch
 from grandprix_server.api.call import Call
@@ -14,7 +14,6 @@ from grandprix_server.api.gate import explain
 from grandprix_server.api.limits import Limits
 from grandprix_server.api.streams import Stream, Streams
 from grandprix_server.clock import duration_of
-from grandprix_server.encoding import bytes_field, number_field
 from grandprix_server.errors import LimitExceeded
 from grandprix_server.tables.change import Change
 from grandprix_server.tables.feed import Feed
@@ -24,11 +23,6 @@ _UNANSWERED = 512
 _FULL_BYTES = 1 << 20
 """A response takes no more updates past this, which leaves it far under gRPC's 4 MB."""
 _LONGEST_ECHO = 128
-_update = bytes_field(pb.PlayResponse.UPDATES_FIELD_NUMBER)
-_ack = bytes_field(pb.PlayResponse.ACKS_FIELD_NUMBER)
-_table_id = bytes_field(pb.Ack.TABLE_ID_FIELD_NUMBER)
-_decision = number_field(pb.Ack.DECISION_FIELD_NUMBER)
-_seq = number_field(pb.Ack.SEQ_FIELD_NUMBER)
 _HEARTBEAT = pb.PlayResponse(heartbeat=True).SerializeToString()
 
 
@@ -71,7 +65,7 @@ class PlaySession:
             table_id = next(iter(self._news))
             feed = self._news.pop(table_id)
             if update := feed.take():
-                parts.append(_update(update))
+                parts.append(encoding.play_update(update))
                 size += len(update)
             if feed.ended:
                 self._unwatch(table_id)
@@ -163,8 +157,7 @@ class PlaySession:
             metrics.MOVE_REFUSALS.labels(self._fail(table_id, decision, outcome)).inc()
             return
         moves.count(self._call, outcome, self._limits)
-        ack = _table_id(table_id.encode()) + _decision(decision) + _seq(outcome.seq)
-        self._answers.append(_ack(ack))
+        self._answers.append(encoding.play_ack(table_id, decision, outcome.seq))
         self._stream.ring()
 
     def _fail(self, table_id: str, decision: int, cause: Exception) -> str:

@@ -14,12 +14,11 @@ from grandprix_server.api.my_tables import MyTables
 from grandprix_server.api.paging import Page
 from grandprix_server.api.player_service import find_player
 from grandprix_server.api.request_ids import Repeatable, RequestIds
-from grandprix_server.api.streams import Streams
 from grandprix_server.errors import InvalidField
 from grandprix_server.storage.listings import AFTER_EVERY_ID
 from grandprix_server.storage.records import Request
 from grandprix_server.storage.store import Store
-from grandprix_server.tables import closing, seating
+from grandprix_server.tables import rematch, seating
 from grandprix_server.tables.change import Command
 from grandprix_server.tables.live import LiveTable
 from grandprix_server.tables.matchmaking import Matchmaker
@@ -34,14 +33,14 @@ class TableService:
         matchmaker: Matchmaker,
         access: Access,
         limits: Limits,
-        streams: Streams,
+        my_tables: MyTables,
     ) -> None:
         self._store = store
         self._tables = tables
         self._matchmaker = matchmaker
         self._access = access
         self._limits = limits
-        self._my_tables = MyTables(store, streams)
+        self._my_tables = my_tables
         self._once = RequestIds(store.tables, tables).once
 
     @rpc(Who.PLAYERS, Cost.CALL, logged=True)
@@ -111,7 +110,7 @@ class TableService:
 
     @rpc(Who.PLAYERS, Cost.CALL, logged=True)
     async def cancel_table(self, call: Call, ask: pb.CancelTableRequest) -> pb.CancelTableResponse:
-        command = partial(closing.cancel, player_id=call.player.player_id)
+        command = partial(seating.cancel, player_id=call.player.player_id)
         await (await self._access.for_command(call, ask.table_id)).run(command)
         return pb.CancelTableResponse()
 
@@ -156,5 +155,5 @@ class TableService:
         on_offer = lobby.result and not lobby.closed and seat is not None
         needs_room = ask.accept and on_offer and seat not in lobby.rematch_accepted
         async with self._limits.room_for_table(player_id, True) if needs_room else nullcontext():
-            await live.run(partial(closing.answer_rematch, player_id=player_id, accept=ask.accept))
+            await live.run(partial(rematch.answer, player_id=player_id, accept=ask.accept))
         return pb.AnswerRematchResponse(view=live.view(player_id))

@@ -1,12 +1,15 @@
-"""A node's heartbeat in the store. It tells whether the store works, when the last outage
-ended, and who is online.
+"""A node's heartbeat in the store. It tells whether the store works, and when nobody was serving.
 
-Beats are in real time, not the game's clock: they measure the machines.
+A node that has just started, failed or stalled looks at the others' beats. If none of them kept
+serving meanwhile, it records an outage, from the last beat until now.
 """
 
+import asyncio
+import math
 import time
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import NamedTuple
 
 import structlog
 
@@ -14,30 +17,60 @@ from grandprix_server.clock import Clock
 from grandprix_server.concurrency import SharedWork
 from grandprix_server.errors import StoreUnavailable
 from grandprix_server.ids import new_id
-from grandprix_server.storage.database import Database, Transaction
+from grandprix_server.storage.database import Database, Sql, Transaction
 
 log = structlog.get_logger()
 
 OUTAGE_SECONDS = 3
 """If no node has beaten for this long, nobody could have moved."""
-_STALLED_SECONDS = OUTAGE_SECONDS - 1  # a stall may begin a second before the beat that meets it
 ALIVE_SECONDS = 5
 _FORGOTTEN_SECONDS = 60
+_ROLL_CALL = "roll-call"
+_ROLL_CALL_SECONDS = 1.5  # a node that misses the call beats within a second anyway
+_OUTAGES_KEPT = 1000
+
+
+class Outage(NamedTuple):
+    began_at: float
+    ended_at: float
 
 
 class NodeHealth:
     def __init__(self, database: Database, clock: Clock) -> None:
+        self.node_id = new_id("n")
         self.healthy = False
-        self.recovered_at = clock.now()
-        """When the last outage ended. A node's start, or its return to the store, counts as one."""
+        self.outages: list[Outage] = []
+        """Oldest first. Two nodes may each record the same one."""
         self.on_recovery: Callable[[], None] = lambda: None
-        self._failed = self._stalled = False
+        self.returns = 0
+        """How often this node has beaten again after the others may have forgotten it."""
         self._database = database
         self._clock = clock
-        self._node_id = new_id("n")
-        self._online: Counter[str] = Counter()
-        self._stored_online: set[str] | None = None  # None: unknown, so write it all again
+        self._down_since: float | None = math.inf  # at the start no beat counts, till one answers
+        self._beaten_at = 0.0  # by the machine, not the Clock: a test's skip is no stall
         self._beats = SharedWork(self._beat_until_prompt)
+
+    @property
+    def recovered_at(self) -> float:
+        """When the last outage ended."""
+        return self.outages[-1].ended_at if self.outages else 0
+
+    async def join(self) -> None:
+        """The first beat. A recent one in the store may be a dead node's, so ask for another."""
+        last = max((await _beats_in(self._database)).values(), default=0)
+        self._clock.keep_up_with(last)
+        if self._database.shared and self._clock.now() - last < OUTAGE_SECONDS:
+            await self._database.write(lambda sql: sql.announce([_ROLL_CALL]))
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_ROLL_CALL_SECONDS):
+                    while max((await _beats_in(self._database)).values(), default=0) == last:
+                        await asyncio.sleep(0.01)
+                self._down_since = 0
+        await self.beat()
+
+    def hear(self, news: Iterable[str]) -> None:
+        if self.healthy and _ROLL_CALL in news:
+            self._beats.ask().cancel()  # nobody waits for this beat
 
     async def beat(self) -> None:
         """Returns after a beat that began after this call. Callers share beats."""
@@ -46,71 +79,80 @@ class NodeHealth:
     def fail(self, error: StoreUnavailable) -> None:
         if self.healthy:
             log.error("the store is unavailable", cause=error.cause)
-        self.healthy, self._failed, self._stored_online = False, True, None
-
-    def arrive(self, player_id: str) -> None:
-        """Online from the next beat."""
-        self._online[player_id] += 1
-
-    def depart(self, player_id: str) -> None:
-        self._online[player_id] -= 1
-        if not self._online[player_id]:
-            del self._online[player_id]
-            self._beats.ask().cancel()  # nobody waits for this beat
+            self._down_since = self._clock.now()
+        self.healthy = False
 
     async def finish(self) -> None:
         await self._beats.finish()
 
     async def _beat_until_prompt(self) -> None:
+        """A beat that stalls has met an outage, whose end the next one records."""
         try:
             await self._beat()
-            while self._stalled:
+            while time.monotonic() - self._beaten_at > OUTAGE_SECONDS:
                 await self._beat()
         except StoreUnavailable as error:
             self.fail(error)
             raise
 
     async def _beat(self) -> None:
-        """One that stalls has met an outage, whose end the next one records."""
-        started, online = time.monotonic(), set(self._online)
-        recovered_at = await self._database.write(lambda sql: self._write(sql, online))
-        if self._failed:
+        beaten_at, outages = await self._database.write(self._write)
+        if self._beaten_at and not self.healthy:
             log.info("the store is back")
-        self.healthy, self._failed, self._stored_online = True, False, online
-        if recovered_at != self.recovered_at:
-            self.recovered_at = recovered_at
+        self.healthy, self._down_since, self._beaten_at = True, None, beaten_at
+        if outages is not self.outages:
+            self.outages = outages
             self.on_recovery()
-        self._stalled = time.monotonic() - started > _STALLED_SECONDS
 
-    async def _write(self, sql: Transaction, online: set[str]) -> float:
-        now, stored = time.time(), self._stored_online
-        nodes = await sql.run("SELECT node_id, beat_at, recovered_at FROM nodes")
-        beats = {node_id: beat_at for node_id, beat_at, _ in nodes}
-        recovered_at: float = max((row[2] for row in nodes), default=0)
-        unserved = now - max(beats.values(), default=0) > OUTAGE_SECONDS
-        # A time in the future, from a wrong clock, would be handed on and hold every deadline.
-        if not self.healthy or self._stalled or unserved or recovered_at > self._clock.now():
-            recovered_at = self._clock.now()
+    async def _write(self, sql: Transaction) -> tuple[float, list[Outage]]:
+        beats = await _beats_in(sql)
+        last = max(beats.values(), default=0)
+        leap, beaten_at = self._clock.follow_wall(), time.monotonic()
+        self._clock.keep_up_with(last)
+        now = self._clock.now()
+        if self._down_since is None and max(leap, beaten_at - self._beaten_at) > OUTAGE_SECONDS:
+            self._down_since = 0
+        if self._down_since is not None:
+            since = max(self._down_since, now - OUTAGE_SECONDS)
+            if not any(beat > since for node, beat in beats.items() if node != self.node_id):
+                # Beats are too far apart to measure a shorter one, which so has no length.
+                await _record(
+                    sql, Outage(last if last and now - last > OUTAGE_SECONDS else now, now)
+                )
+        if now - beats.get(self.node_id, 0) > ALIVE_SECONDS:
+            self.returns += 1
         await sql.run(
-            "INSERT INTO nodes VALUES ($1, $2, $3) ON CONFLICT (node_id) "
-            "DO UPDATE SET beat_at = excluded.beat_at, recovered_at = excluded.recovered_at",
-            self._node_id,
+            "INSERT INTO nodes (node_id, beat_at) VALUES ($1, $2) "
+            "ON CONFLICT (node_id) DO UPDATE SET beat_at = excluded.beat_at",
+            self.node_id,
             now,
-            recovered_at,
         )
+        patience = _FORGOTTEN_SECONDS if self._database.shared else -math.inf
+        if gone := [(it,) for it in beats if it != self.node_id and now - beats[it] > patience]:
+            await sql.run_each("DELETE FROM nodes WHERE node_id = $1", gone)
+            await sql.run_each("DELETE FROM presence WHERE node_id = $1", gone)
+        return beaten_at, await self._outages_until(sql, now + OUTAGE_SECONDS)
 
-        patience = _FORGOTTEN_SECONDS if self._database.shared else 0
-        gone = [node for node in beats if node != self._node_id and now - beats[node] > patience]
-        await sql.run_each("DELETE FROM nodes WHERE node_id = $1", [(node,) for node in gone])
-        if stored is None or now - beats.get(self._node_id, 0) > ALIVE_SECONDS:
-            gone, stored = [*gone, self._node_id], set()
-        await sql.run_each("DELETE FROM presence WHERE node_id = $1", [(node,) for node in gone])
-        await sql.run_each(
-            "DELETE FROM presence WHERE player_id = $1 AND node_id = $2",
-            [(player_id, self._node_id) for player_id in stored - online],
-        )
-        await sql.run_each(
-            "INSERT INTO presence VALUES ($1, $2) ON CONFLICT DO NOTHING",
-            [(player_id, self._node_id) for player_id in online - stored],
-        )
-        return recovered_at
+    async def _outages_until(self, sql: Sql, when: float) -> list[Outage]:
+        """One in the future, from a wrong clock, would hold every deadline."""
+        [(latest,)] = await sql.run("SELECT max(ended_at) FROM outages")
+        if latest is None or latest == self.recovered_at <= when:
+            return self.outages
+        await sql.run("DELETE FROM outages WHERE ended_at > $1", when)
+        rows = await sql.run("SELECT began_at, ended_at FROM outages ORDER BY ended_at")
+        return [Outage(*row) for row in rows]
+
+
+async def _beats_in(sql: Sql) -> dict[str, float]:
+    return {row[0]: row[1] for row in await sql.run("SELECT node_id, beat_at FROM nodes")}
+
+
+async def _record(sql: Sql, outage: Outage) -> None:
+    await sql.run(
+        "INSERT INTO outages (began_at, ended_at) VALUES ($1, $2) ON CONFLICT DO NOTHING", *outage
+    )
+    await sql.run(
+        "DELETE FROM outages WHERE ended_at < "
+        "(SELECT ended_at FROM outages ORDER BY ended_at DESC LIMIT 1 OFFSET $1)",
+        _OUTAGES_KEPT,
+    )

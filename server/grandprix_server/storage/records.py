@@ -1,7 +1,6 @@
 """The values that go into the store and come out of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 
@@ -19,7 +18,7 @@ class Setup(NamedTuple):
 
 
 class Listing(NamedTuple):
-    """How a table shows in the lobby."""
+    """How a table shows in listings."""
 
     phase: int
     listed: bool
@@ -46,23 +45,6 @@ class Rating(NamedTuple):
     sigma: float
     rating: float
     rated_races: int
-
-
-@dataclass(slots=True)
-class Append:
-    """One command's row, and all that follows from it. They commit together or not at all."""
-
-    table_id: str
-    position: int
-    events: bytes
-    made_at: float
-    due_at: float | None
-    """None once the table is closed."""
-    setup: Setup | None = None
-    listing: Listing | None = None
-    request: Request | None = None
-    ratings: Sequence[Rating] = ()
-    rematch: "Append | None" = None
 
 
 class Conflict(Exception):

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 from grandprix_server.clock import Clock
 from grandprix_server.errors import OperatorError, StoreUnavailable
 from grandprix_server.storage import schema
-from grandprix_server.storage.committer import Committer
 from grandprix_server.storage.database import Database
 from grandprix_server.storage.listings import Listings
+from grandprix_server.storage.logs import LogRecords
 from grandprix_server.storage.node_health import NodeHealth
 from grandprix_server.storage.players import PlayerRecords
 from grandprix_server.storage.sqlite import SqliteDatabase
@@ -22,12 +22,11 @@ class Store:
         self.database = database
         self.page_key = page_key
         self.players = PlayerRecords(database)
+        self.logs = LogRecords(database)
         self.tables = TableRecords(database)
         self.listings = Listings(database)
         self.health = NodeHealth(database, clock)
-        self._listeners: list[Callable[[Iterable[str]], None]] = []
-        self._committer = Committer(database, self._tell, self.health.fail)
-        self.append = self._committer.append
+        self._listeners: list[Callable[[Iterable[str]], None]] = [self.health.hear]
 
     @classmethod
     async def open(cls, location: str, clock: Clock, *, serving: bool) -> "Store":
@@ -42,24 +41,17 @@ class Store:
             cause = error.cause if isinstance(error, StoreUnavailable) else error
             raise OperatorError(f"cannot write to the database {database.name}: {cause}") from error
         if serving:
-            database.listen(store._tell)
+            database.listen(store.tell)
         return store
 
     def subscribe(self, listener: Callable[[Iterable[str]], None]) -> None:
         """Hear the ids of tables that other nodes changed, and of players whose tables changed."""
         self._listeners.append(listener)
 
-    def _tell(self, ids: Iterable[str]) -> None:
+    def tell(self, ids: Iterable[str]) -> None:
         if ids:
             for listener in self._listeners:
                 listener(ids)
-
-    async def close(self) -> None:
-        try:
-            await self._committer.finish()
-            await self.health.finish()
-        finally:  # a stop doesn't wait for a store that hangs
-            await self.database.close()
 
 
 def is_url(location: str) -> bool:

@@ -1,11 +1,12 @@
-"""Reading tables and their logs, and the records kept beside them."""
+"""The records kept beside a table's log: its setup, match seats and request ids."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-from grandprix_server.storage.appends import insert_request
+from grandprix import v1 as pb
 from grandprix_server.storage.database import Database, Row
 from grandprix_server.storage.records import Request, Setup
+from grandprix_server.storage.table_writes import insert_request
 
 
 class TableRecords:
@@ -22,28 +23,6 @@ class TableRecords:
             return Setup(table_id, secret, creator_id, tuple(invitees.split(",")), *rest)
         return None
 
-    async def rows_from(self, positions: Mapping[str, int]) -> Sequence[Row]:
-        """(table_id, position, events), for each table from that position on, in order."""
-        return await self._database.run_each(
-            "SELECT table_id, position, events FROM log "
-            "WHERE table_id = $1 AND position >= $2 ORDER BY position",
-            list(positions.items()),
-        )
-
-    async def heads(self, table_ids: list[str]) -> dict[str, int]:
-        """The last position of each that is still open."""
-        rows = await self._database.run(
-            "SELECT table_id, position FROM open_tables WHERE table_id = ANY($1)", table_ids
-        )
-        return {row[0]: row[1] for row in rows}
-
-    async def due_before(self, when: float) -> dict[str, int]:
-        """The last position of each table with something due, the most overdue first."""
-        rows = await self._database.run(
-            "SELECT table_id, position FROM open_tables WHERE due_at < $1 ORDER BY due_at", when
-        )
-        return {row[0]: row[1] for row in rows}
-
     async def with_code(self, invite_code: str) -> str | None:
         rows = await self._database.run(
             "SELECT table_id FROM tables WHERE invite_code = $1 ORDER BY rematch DESC LIMIT 1",
@@ -59,7 +38,7 @@ class TableRecords:
 
     async def waiting_in_pool(self, pool: str) -> str | None:
         rows = await self._database.run(
-            "SELECT table_id FROM tables WHERE pool = $1 AND phase = 1", pool
+            f"SELECT table_id FROM tables WHERE pool = $1 AND phase = {pb.PHASE_WAITING}", pool
         )
         return rows[0][0] if rows else None
 

@@ -1,6 +1,6 @@
-"""A table's life around the engine: seats, deadlines, bots' turns and feeds.
+"""What a table is: seats, the race, deadlines, bots' turns, and what each viewer sees.
 
-`table`, `lobby` and `log` are the state. `seating`, `racing` and `closing` are the commands,
-pure functions that write a `change`. `live` runs them against the store, and `views` is what
-viewers get.
+`table` and `lobby` are the state. `seating`, `racing` and `rematch` are the commands, which record
+events in a `change`, and `lifecycle` has the steps from one phase to the next. `live`, `registry`
+and `timekeeper` make tables a kind of event log, and `views` is what viewers get.
 """

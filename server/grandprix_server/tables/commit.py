@@ -1,72 +1,49 @@
-"""From a change to the store: what follows from it, and the one append that holds it all."""
+"""From a table's change to the one append that holds its row and all that follows from it."""
 
 from functools import partial
 
-import structlog
-
 from grandprix import v1 as pb
-from grandprix_server import metrics
-from grandprix_server.clock import Clock
 from grandprix_server.concurrency import Locks, Then, outcome_of, spawn_then
-from grandprix_server.settings import Settings
-from grandprix_server.storage.records import Append, Listing
+from grandprix_server.eventlog.committer import Committer
+from grandprix_server.storage.records import Listing
 from grandprix_server.storage.store import Store
-from grandprix_server.tables import racing, rated, views
+from grandprix_server.storage.table_writes import TableAppend, write_consequences
+from grandprix_server.tables import lifecycle, rated, views
 from grandprix_server.tables.change import Change
 from grandprix_server.tables.lobby import Lobby
 
-log = structlog.get_logger()
 
-_DAY = 24 * 60 * 60
-
-
-class Scribe:
-    """Commits changes. A start or a finish needs facts from the store, so it is recorded here."""
-
-    def __init__(self, store: Store, clock: Clock, settings: Settings) -> None:
-        self.store = store
-        self.clock = clock
-        self.settings = settings
+class TableCommitter(Committer[TableAppend, Change]):
+    def __init__(self, store: Store) -> None:
+        super().__init__(store, write_consequences)
         self._players = Locks()
 
-    def commit(self, change: Change, then: Then[None]) -> None:
-        """`then` gets Conflict if the change must be decided again."""
-        subject = change.rematch or change
-        lobby, race = subject.table.lobby, subject.table.race
-        starts = lobby.phase == pb.PHASE_WAITING and all(lobby.occupants)
-        finishes = lobby.phase == pb.PHASE_RACING and race and race.result
-        if starts or finishes:
-            spawn_then(self._start_or_finish(change, subject, starts=starts), then)
+    def commit(self, change: Change, then: Then[Change]) -> None:
+        if change.last_step or change.rematch:
+            spawn_then(self._commit_with_last_step(change), then)
         else:
-            self.store.append(_append_of(change), then)
+            self.append(_append_of(change), change, then)
 
-    async def _start_or_finish(self, change: Change, subject: Change, *, starts: bool) -> None:
+    async def _commit_with_last_step(self, change: Change) -> Change:
+        subject = change.rematch or change
         lobby = subject.table.lobby
+        assert subject.last_step  # a rematch has every seat taken
         # The store would refuse a stale rating anyway. The locks spare this node the retries.
-        rated_players = lobby.player_ids if rated.is_rated(lobby) else []
-        async with self._players.hold(rated_players):
-            if starts:
-                racing.start(subject, rated=bool(rated_players) and await self._under_cap(lobby))
-            else:
-                before = await self.store.players.ratings(rated_players) if rated_players else []
-                racing.finish(subject, before)
-            await outcome_of(partial(self.store.append, _append_of(change)))
-        _report(subject.table.lobby)
-
-    async def _under_cap(self, lobby: Lobby) -> bool:
-        since = self.clock.now() - _DAY
-        races = await self.store.tables.rated_races_since(rated.lineup(lobby), since)
-        return races < self.settings.rated_races_per_day
+        async with self._players.hold(lobby.player_ids if rated.is_rated(lobby) else []):
+            await subject.last_step(subject, self._store)
+            await outcome_of(partial(self.append, _append_of(change), change))
+        lifecycle.report(subject.table.lobby)
+        return change
 
 
-def _append_of(change: Change) -> Append:
-    lobby, position = change.table.lobby, change.position
-    events, due_at = change.row, change.table.due_at(recovered_at=0)
-    append = Append(lobby.setup.table_id, position, events, change.now, due_at)
+def _append_of(change: Change) -> TableAppend:
+    lobby, position, due_at = change.table.lobby, change.position, change.table.due_at(())
+    append = TableAppend(lobby.setup.table_id, position, change.row, due_at, change.now)
     append.request = change.request
     if lobby is not change.before.lobby or position == 0:
         append.setup = lobby.setup if position == 0 else None
         append.listing = _listing_of(lobby)
+        append.finishes = change.last_step is lifecycle.finish
         append.ratings = change.ratings
         append.rematch = _append_of(change.rematch) if change.rematch else None
     return append
@@ -85,12 +62,3 @@ def _listing_of(lobby: Lobby) -> Listing:
         invited=[player for player in lobby.reserved if player and waiting],
         match_seats=(seated if waiting else []) if lobby.setup.pool else None,
     )
-
-
-def _report(lobby: Lobby) -> None:
-    if lobby.result:
-        reason = pb.FinishReason.Name(lobby.result.reason).removeprefix("FINISH_REASON_")
-        metrics.RACES_FINISHED.labels(reason).inc()
-        log.info("race finished", table_id=lobby.setup.table_id, reason=reason)
-    else:
-        log.info("race started", table_id=lobby.setup.table_id, player_ids=lobby.player_ids)

@@ -31,9 +31,9 @@ class Feed:
     def close(self) -> None:
         live = self.live
         del live.watchers[self._wake]
-        live.used_at = self._clock.now()
+        live.used_at = self._clock.elapsed()
         if self._player_id and live.table.lobby.seat_of(self._player_id) is not None:
-            live.watched_at[self._player_id] = live.used_at
+            live.watched_at[self._player_id] = self._clock.now()
 
     @property
     def ended(self) -> bool:
@@ -47,7 +47,7 @@ class Feed:
         table, deadline = live.table, live.deadline
         if self.cursor == table.seq and self._deadline_shown == deadline:
             return None
-        update = live.views.update(table, live.log, self.cursor, deadline, self._player_id, now)
+        update = live.views.update(table, live.rows, self.cursor, deadline, self._player_id, now)
         self.cursor, self._deadline_shown = table.seq, deadline
         return update
 

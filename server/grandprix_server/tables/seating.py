@@ -1,4 +1,4 @@
-"""The commands before the start: creating a table, and taking and leaving its seats."""
+"""The commands before the start: making a table, taking and leaving its seats, cancelling it."""
 
 import secrets
 from collections.abc import Sequence
@@ -8,7 +8,9 @@ from grandprix_engine import shuffle
 from grandprix_server import ids
 from grandprix_server.clock import seconds_of
 from grandprix_server.errors import CallError, LimitExceeded, TableNotFound
+from grandprix_server.settings import Settings
 from grandprix_server.storage.records import Setup
+from grandprix_server.tables import history, lifecycle
 from grandprix_server.tables.change import Change
 from grandprix_server.tables.lobby import Lobby, Occupant
 
@@ -38,10 +40,9 @@ def create(
     options: pb.TableOptions,
     occupants: Sequence[Occupant | None],
     now: float,
-    idle_limit: float,
+    settings: Settings,
 ) -> Change:
-    created = pb.TableCreated(options=options, commitment=shuffle.commitment_to(setup.secret))
-    change = Change.creating(setup, created, now, idle_limit)
+    change = lifecycle.create(setup, options, now, settings)
     for seat, occupant in enumerate(occupants):
         if occupant:
             _sit(change, seat, occupant)
@@ -83,12 +84,20 @@ def leave(change: Change, player_id: str) -> None:
     _vacate(change, seat, pb.CLOSE_REASON_CANCELLED)
 
 
+def cancel(change: Change, player_id: str) -> None:
+    lobby = change.table.lobby
+    check_creator(lobby, player_id)
+    if lobby.phase not in (pb.PHASE_WAITING, pb.PHASE_CANCELLED):
+        raise wrong_phase(lobby, "a waiting table can be cancelled")
+    lifecycle.close(change, pb.CLOSE_REASON_CANCELLED)
+
+
 def lapse(change: Change, player_id: str, unwatched_since: float) -> None:
     """Free a matchmaking seat that nobody watches, unless its player has taken it afresh."""
     seat = change.table.lobby.seat_of(player_id)
     if seat is None or change.table.lobby.phase != pb.PHASE_WAITING:
         return
-    events = change.log.events()
+    events = history.events(change.rows)
     taken = [event for event in events if event.seat_taken.player_id == player_id][-1]
     if seconds_of(taken.time) < unwatched_since:
         _vacate(change, seat, pb.CLOSE_REASON_EXPIRED)
@@ -98,6 +107,8 @@ def _sit(change: Change, seat: int, occupant: Occupant) -> None:
     if change.table.lobby.seat_changes >= SEAT_CHANGES:
         raise LimitExceeded("seat-changes", f"{SEAT_CHANGES} at one table; make a new table")
     change.record(pb.Event(seat_taken=pb.SeatTaken(seat=seat, **occupant._asdict())))
+    if all(change.table.lobby.occupants):
+        change.last_step = lifecycle.start
 
 
 def _vacate(change: Change, seat: int, reason_to_close: pb.CloseReason.ValueType) -> None:
@@ -106,7 +117,7 @@ def _vacate(change: Change, seat: int, reason_to_close: pb.CloseReason.ValueType
     # A pool has one waiting table, so one that is empty or can never fill must make way.
     worn_out = lobby.seat_changes + lobby.options.seats > SEAT_CHANGES
     if lobby.setup.pool and (worn_out or not lobby.player_ids):
-        change.record(pb.Event(table_closed=pb.TableClosed(reason=reason_to_close)))
+        lifecycle.close(change, reason_to_close)
 
 
 def _open_seats(lobby: Lobby) -> list[int]:

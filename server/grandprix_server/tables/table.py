@@ -1,16 +1,20 @@
 """A table at one moment: an immutable value, folded from its events."""
 
-from collections.abc import Iterable
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from grandprix import v1 as pb
 from grandprix import wire
 from grandprix_engine import Decision, Race
 from grandprix_server.clock import seconds_of
+from grandprix_server.storage.node_health import Outage
 from grandprix_server.storage.records import Setup
 from grandprix_server.tables.lobby import Lobby, Occupant
 
 GRACE_SECONDS = 10
+_ENDED_AT = attrgetter("ended_at")
 
 
 @dataclass(slots=True)
@@ -60,17 +64,19 @@ class Table:
         occupant = self.lobby.occupants[decision.seat] if decision else None
         return occupant if occupant and occupant.bot_level else None
 
-    def deadline(self, recovered_at: float) -> float:
-        """After an outage, the open decision gets 10 s or its whole timer, whichever is less."""
-        if self.asked_at >= recovered_at:
-            return self.first_deadline
-        grace = min(GRACE_SECONDS, self.first_deadline - self.asked_at)
-        return max(self.first_deadline, recovered_at + grace)
+    def deadline(self, outages: Sequence[Outage]) -> float:
+        """The seat's clock stops during an outage, then has at least 10 s or its whole timer."""
+        deadline, since = self.first_deadline, self.asked_at
+        if outages and outages[-1].ended_at > since:
+            grace = min(GRACE_SECONDS, deadline - since)
+            for began_at, ended_at in outages[bisect_right(outages, since, key=_ENDED_AT) :]:
+                deadline, since = ended_at + max(deadline - max(began_at, since), grace), ended_at
+        return deadline
 
-    def due_at(self, recovered_at: float) -> float | None:
+    def due_at(self, outages: Sequence[Outage]) -> float | None:
         """When the server must next act by itself. None once closed."""
         if self.lobby.phase != pb.PHASE_RACING:
             return self.lobby.closes_at
         if self.bot_to_move:
             return self.asked_at + self.lobby.timers.bot_delay
-        return self.deadline(recovered_at)
+        return self.deadline(outages)

@@ -1,118 +1,50 @@
-"""What the server does unasked: bots' moves, timeouts and expiry.
-
-The node that commits a row takes charge of whatever is due next. If it dies, or lets the table
-leave memory, `Tables.sweep` finds the table again. Two nodes may both try; the log's key lets one
-succeed.
-"""
-
-import asyncio
-from dataclasses import dataclass
+"""What the server does at a table unasked: bots' moves, timeouts and expiry."""
 
 import structlog
 
 from grandprix_server import metrics
 from grandprix_server.clock import Clock
 from grandprix_server.concurrency import spawn
-from grandprix_server.errors import StoreUnavailable
+from grandprix_server.eventlog.scheduler import Scheduler
 from grandprix_server.storage.node_health import NodeHealth
-from grandprix_server.tables import closing, racing
+from grandprix_server.tables import lifecycle, racing
 from grandprix_server.tables.bots import BotTurns
 from grandprix_server.tables.live import LiveTable
 
 log = structlog.get_logger()
 
-_REST_AFTER_FAULT = 30
 
-
-@dataclass(slots=True)
-class _Charge:
-    position: int
-    """The log's length when this node took charge. Any more, and another node has."""
-    timer: asyncio.TimerHandle | None = None
-    rings_at: float = 0
-
-
-class Timekeeper:
+class Timekeeper(Scheduler[LiveTable]):
     def __init__(self, clock: Clock, health: NodeHealth) -> None:
-        self._clock = clock
+        super().__init__(clock)
         self._health = health
-        self._charges: dict[str, _Charge] = {}
-        self._resting: dict[str, float] = {}
         self._bots = BotTurns(lambda live, error: self.give_up(live.table_id, error))
-        self._stopped = False
 
-    def take_charge(self, live: LiveTable) -> None:
-        due_at = live.table.due_at(self._health.recovered_at)
-        if due_at is None or self._stopped:
-            self.release(live.table_id)
-            return
-        charge = self._charges.get(live.table_id)
-        if charge is None:
-            charge = self._charges[live.table_id] = _Charge(0)
-        charge.position = len(live.log)
-        if charge.timer and charge.rings_at <= due_at:
-            return  # cheaper to ring early once than to set a timer at every move
-        if charge.timer:
-            charge.timer.cancel()
-            charge.timer = None
-        if due_at > self._clock.now() + 0.001:  # an event's time may be rounded up
-            charge.rings_at = due_at
-            charge.timer = self._clock.call_at(due_at, lambda: self._ring(live))
-        elif live.table.bot_to_move:
+    def stop(self) -> None:
+        super().stop()
+        self._bots.stop()
+
+    def _act(self, live: LiveTable, due_at: float) -> None:
+        if live.table.bot_to_move:
             self._bots.add(live)
         else:
             spawn(self._enforce(live, due_at))
-
-    def needs_sweeping(self, table_id: str, last_position: int) -> bool:
-        charge = self._charges.get(table_id)
-        if charge and charge.position > last_position:
-            return False
-        if self._resting.get(table_id, 0) > self._clock.now():
-            return False
-        self._resting.pop(table_id, None)
-        return True
-
-    def release(self, table_id: str) -> None:
-        if (charge := self._charges.pop(table_id, None)) and charge.timer:
-            charge.timer.cancel()
-
-    def give_up(self, table_id: str, error: Exception) -> None:
-        """Leave the table to a later sweep: the next, or for a faulty table one after a rest."""
-        self.release(table_id)
-        if not isinstance(error, StoreUnavailable):
-            self._resting[table_id] = self._clock.now() + _REST_AFTER_FAULT
-            metrics.TABLE_FAULTS.inc()
-            log.error("a table failed", table_id=table_id, exc_info=error)
-
-    def stop(self) -> None:
-        self._stopped = True
-        self._bots.stop()
-        for table_id in list(self._charges):
-            self.release(table_id)
-
-    def _ring(self, live: LiveTable) -> None:
-        if charge := self._charges.get(live.table_id):
-            charge.timer = None
-        self._carry_on(live)
-
-    def _carry_on(self, live: LiveTable) -> None:
-        charge = self._charges.get(live.table_id)
-        if charge and charge.position == len(live.log):
-            self.take_charge(live)
-        else:
-            self.release(live.table_id)
 
     async def _enforce(self, live: LiveTable, due_at: float) -> None:
         try:
             if live.table.decision:
                 await self._health.beat()  # an outage that has just ended moves the deadline
-                change = await live.run(lambda it: racing.time_out(it, self._health.recovered_at))
+                change = await live.run(lambda it: racing.time_out(it, self._health.outages))
                 if not change.is_empty:
                     metrics.DEADLINE_LATENESS.observe(self._clock.now() - due_at)
             else:
-                change = await live.run(closing.expire)
+                change = await live.run(lifecycle.expire)
         except Exception as error:
             self.give_up(live.table_id, error)
             return
         if change.is_empty:
-            self._carry_on(live)
+            self.carry_on(live)
+
+    def _report_fault(self, log_id: str, error: Exception) -> None:
+        metrics.TABLE_FAULTS.inc()
+        log.error("a table failed", table_id=log_id, exc_info=error)

@@ -10,25 +10,13 @@ from grandprix import v1 as pb
 from grandprix import wire
 from grandprix_engine import Car, Decision, Move, RetireReason, Seat
 from grandprix_engine.shuffle import commitment_to
-from grandprix_server.clock import serialised_time, set_time
-from grandprix_server.encoding import bytes_field, number_field
+from grandprix_server import encoding
+from grandprix_server.clock import set_time
+from grandprix_server.eventlog.rows import Rows
 from grandprix_server.tables import rated
 from grandprix_server.tables.lobby import Lobby
-from grandprix_server.tables.log import Log
+from grandprix_server.tables.secrecy import News
 from grandprix_server.tables.table import Table
-
-_cursor = number_field(pb.Update.SEQ_FIELD_NUMBER)
-_server_time = bytes_field(pb.Update.SERVER_TIME_FIELD_NUMBER)
-_view = bytes_field(pb.Update.VIEW_FIELD_NUMBER)
-_seq = number_field(pb.View.SEQ_FIELD_NUMBER)
-_seat = bytes_field(pb.View.SEATS_FIELD_NUMBER)
-_hand = bytes_field(pb.View.HAND_FIELD_NUMBER)
-_deck_size = number_field(pb.View.DECK_SIZE_FIELD_NUMBER)
-_discards = bytes_field(pb.View.DISCARDS_FIELD_NUMBER)
-_decision = bytes_field(pb.View.DECISION_FIELD_NUMBER)
-_deadline = bytes_field(pb.Decision.DEADLINE_FIELD_NUMBER)
-_hand_size = number_field(pb.Seat.HAND_SIZE_FIELD_NUMBER)
-_played = bytes_field(pb.Seat.PLAYED_FIELD_NUMBER)
 
 _ON_THE_START_LINE = (Seat(),) * 4
 _SPECTATOR = (None, b"")
@@ -40,6 +28,7 @@ class Views:
 
     __slots__ = (
         "_asking",
+        "_deadline",
         "_frame",
         "_insiders",
         "_lobby",
@@ -55,17 +44,17 @@ class Views:
         self._named = pb.Update(table_id=table_id).SerializeToString()
         self._lobby: Lobby | None = None
         self._shown: tuple[int, float] | None = None
-        self._news: _News | None = None
+        self._news: News | None = None
         self._shared: tuple[int, float, bytes] | None = None
 
     def heartbeat(self, seq: int, now: float) -> bytes:
         """An Update without events or view."""
-        return self._named + _cursor(seq) + _server_time(serialised_time(now))
+        return encoding.update(self._named, seq, now, b"")
 
     def update(
         self,
         table: Table,
-        log: Log,
+        rows: Rows,
         after_seq: int,
         deadline: float,
         player_id: str | None,
@@ -80,10 +69,10 @@ class Views:
             if cursor == after_seq and now - made_at < _SHARE_SECONDS:
                 return update
         seat, private = insider or _SPECTATOR
-        if not self._news or self._news.after_seq != after_seq:
-            self._news = _News(log, after_seq)
+        if not self._news or self._news.cursor != after_seq:
+            self._news = News(rows, after_seq)
         events, view = self._news.for_seat(seat), self._view_from(table, seat, private)
-        update = self.heartbeat(table.seq, now) + events + _view(view)
+        update = encoding.update(self._named + events, table.seq, now, view)
         if not insider:
             self._shared = (after_seq, now, update)
         return update
@@ -98,27 +87,26 @@ class Views:
         asking = self._asking
         if seat is not None and table.race:
             mine = table.race.view(seat)
-            private += _hand(bytes(mine.hand))
+            private += encoding.view_of_hand(mine.hand)
             if asking and mine.legal_moves:
                 asking += b"".join(map(_legal_move, mine.legal_moves))
-        return self._public + private + (asking and _decision(asking))
+        return (
+            self._public + private + (asking and encoding.view_of_decision(asking, self._deadline))
+        )
 
     def _draw_public(self, table: Table, deadline: float) -> None:
         if self._lobby is not table.lobby:
             self._draw_lobby(table.lobby)
-        parts = [self._frame, _seq(table.seq)]
-        seats: tuple[Seat, ...] = _ON_THE_START_LINE
-        if table.race:
-            public = table.race.view()
-            parts += _deck_size(public.deck_size), _discards(bytes(public.discards))
-            seats = public.seats
+        race = table.race.view() if table.race else None
+        deck_size, discards = (race.deck_size, race.discards) if race else (0, ())
+        parts = [self._frame, encoding.view_of_piles(table.seq, deck_size, discards)]
+        seats = race.seats if race else _ON_THE_START_LINE
         for seat, occupant in enumerate(self._occupants):
             car, hand_size, played, retired = seats[seat]
-            cards = _hand_size(hand_size) + _played(bytes(played))
-            parts.append(_seat(occupant + cards + _car(car, retired)))
+            parts.append(encoding.view_of_seat(occupant + _car(car, retired), hand_size, played))
         self._public = b"".join(parts)
-        decision = table.decision
-        self._asking = _asked(decision) + _deadline(serialised_time(deadline)) if decision else b""
+        self._asking = _asked(table.decision) if table.decision else b""
+        self._deadline = encoding.timestamp(deadline)
         self._shown, self._news, self._shared = (table.seq, deadline), None, None
 
     def _draw_lobby(self, lobby: Lobby) -> None:
@@ -134,31 +122,6 @@ class Views:
             seat = lobby.seat_of(player_id)
             private = pb.View(invite_code=lobby.setup.invite_code, my_seat=seat)
             self._insiders[player_id] = (seat, private.SerializeToString())
-
-
-class _News:
-    """An Update's events, after one cursor. Drawn cards are the only secret that an event holds."""
-
-    __slots__ = ("_drawers", "_public", "_whole", "after_seq")
-
-    def __init__(self, log: Log, after_seq: int) -> None:
-        self.after_seq = after_seq
-        self._whole = log.after(after_seq)
-        self._public, self._drawers = self._hide_from(None)
-
-    def for_seat(self, seat: int | None) -> bytes:
-        if seat not in self._drawers:
-            return self._public
-        return self._whole if len(self._drawers) == 1 else self._hide_from(seat)[0]
-
-    def _hide_from(self, seat: int | None) -> tuple[bytes, set[int]]:
-        """The events less other seats' cards, and those seats."""
-        update, others = pb.Update.FromString(self._whole), set()
-        for event in update.events[:]:  # a list is quicker to go through
-            if event.HasField("cards_drawn") and (drawn := event.cards_drawn).seat != seat:
-                drawn.ClearField("cards")
-                others.add(drawn.seat)
-        return update.SerializeToString(), others
 
 
 def summary(lobby: Lobby) -> pb.TableSummary:

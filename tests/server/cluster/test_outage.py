@@ -82,12 +82,18 @@ async def test_a_database_that_stalls_counts_as_down(nodes, players, clock, monk
 
 
 async def test_a_stall_too_short_for_an_error_forfeits_nobody(nodes, players, clock, monkeypatch):
-    monkeypatch.setattr(node_health, "_STALLED_SECONDS", 0.3)
+    monkeypatch.setattr(node_health, "OUTAGE_SECONDS", 0.5)
     table_id = await seat(players, move_timer=TIMER)
     with nodes[0].link.stalled(), nodes[1].link.stalled():
         clock.skip(3600)
-        await asyncio.sleep(0.6)
+        await asyncio.sleep(0.8)
     await assert_nobody_forfeited(nodes, players, table_id, clock)
+
+
+async def test_a_node_that_starts_beside_healthy_ones_is_no_outage(nodes, start_node):
+    outages = nodes[0].server.store.health.outages
+    assert len(outages) == 1  # the first node's own start
+    assert (await start_node()).server.store.health.outages == outages
 
 
 async def test_a_long_queue_is_no_outage(database, monkeypatch):
@@ -122,7 +128,7 @@ async def test_a_deadlock_is_retried(nodes):
 
 async def test_a_time_from_a_wrong_clock_is_not_handed_on(node, clock):
     store = node.server.store
-    wrong = "INSERT INTO nodes VALUES ('nwrong', 0, $1)"
+    wrong = "INSERT INTO outages (began_at, ended_at) VALUES (0, $1)"
     await store.database.write(lambda sql: sql.run(wrong, clock.now() + 86400))
     await store.health.beat()
     assert store.health.recovered_at <= clock.now()

@@ -14,7 +14,7 @@ async def until_stored(node, table_id, kind):
     """Looks in the database, so that no call makes a node load the table."""
 
     async def found():
-        rows = await node.server.store.tables.rows_from({table_id: 0})
+        rows = await node.server.store.logs.rows_from({table_id: 0})
         events = [event for *_, row in rows for event in pb.Update.FromString(row).events]
         return [event for event in events if event.HasField(kind)]
 

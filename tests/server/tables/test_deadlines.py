@@ -1,10 +1,13 @@
 """Timers, the idle limit, closing and leaving memory, with nobody connected."""
 
 from contextlib import aclosing
+from unittest.mock import Mock
 
 import pytest
 
 from grandprix import v1 as pb
+from grandprix_server.storage.node_health import Outage
+from grandprix_server.tables.table import Table
 from tests.support.game import Game, deck_dealing, kinds, seconds, stack
 from tests.support.marks import on_both_stores
 from tests.support.probes import commits_held, metric, until_out_of_memory
@@ -121,26 +124,51 @@ async def restart(node, game, downtime):
     return earliest - 0.001
 
 
+async def pass_served(node, seconds):
+    node.clock.skip(seconds)
+    await node.server.store.health.beat()
+
+
 @on_both_stores
-async def test_a_deadline_survives_a_restart(node):
-    game = await Game.start(node, move_timer={"seconds": 300})
+async def test_a_seats_clock_stops_for_each_outage_and_then_runs_out(start_node):
+    node = await start_node(idle_limit=1000)
+    game = await Game.start(node)
     before = await game.view()
-    await restart(node, game, downtime=100)
-    await pass_unattended(node, seconds(before.decision.deadline))
-    [timed_out, *_] = await game.events(before.seq)
-    assert timed_out.HasField("decision_timed_out")
-    assert seconds(timed_out.time) >= seconds(before.decision.deadline)
-
-
-@pytest.mark.parametrize(("timer", "grace"), [(300, 10), (8, 8)])
-async def test_downtime_forfeits_nobody(node, timer, grace):
-    game = await Game.start(node, move_timer={"seconds": timer})
-    before = await game.view()
-    restarted = await restart(node, game, downtime=3600)
+    for downtime in (2000, 100):
+        await pass_served(node, 300)
+        await restart(node, game, downtime)
     view = await game.view()
     assert view.seq == before.seq
-    assert restarted <= seconds(view.decision.deadline) - grace <= node.clock.now()
-    assert kinds(await run_out(node, game))[0] == "decision_timed_out"
+    moved_by = seconds(view.decision.deadline) - seconds(before.decision.deadline)
+    assert moved_by == pytest.approx(2100, abs=30)
+    await pass_unattended(node, seconds(view.decision.deadline))
+    assert kinds(await game.events(before.seq))[0] == "decision_timed_out"
+
+
+@pytest.mark.parametrize(
+    ("timer", "outages", "deadline"),
+    [
+        (25, [(101, 129)], 153),
+        (25, [(50, 100)], 125),
+        (25, [(90, 110)], 135),
+        (25, [(101, 129), (101, 130)], 154),  # two nodes recorded it
+        (25, [(120, 200)], 210),  # the floor
+        (25, [(124, 124)], 134),  # too short to measure
+        (25, [(126, 200)], 210),  # overdue, but nobody had acted yet
+        (8, [(107, 200)], 208),
+    ],
+)
+def test_the_deadline_of_a_decision_asked_at_100(timer, outages, deadline):
+    table = Table(Mock(), asked_at=100, first_deadline=100 + timer)
+    assert table.deadline([Outage(*outage) for outage in outages]) == deadline
+
+
+@on_both_stores
+async def test_even_a_quick_restart_leaves_ten_seconds(node):
+    game = await Game.start(node, move_timer={"seconds": 300})
+    await pass_served(node, 292)
+    restarted = await restart(node, game, downtime=0)
+    assert seconds((await game.view()).decision.deadline) >= restarted + 10
 
 
 async def test_a_bot_takes_its_turn_after_a_restart_with_nobody_connected(node, monkeypatch):

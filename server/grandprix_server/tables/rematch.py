@@ -1,30 +1,11 @@
-"""The commands that close a table: cancelling, expiry, and the answer to a rematch."""
+"""The command after the finish: answering the offer of a rematch."""
 
 from grandprix import v1 as pb
-from grandprix_server.tables import seating
+from grandprix_server.tables import lifecycle, seating
 from grandprix_server.tables.change import Change
 
 
-def close(change: Change, reason: pb.CloseReason.ValueType) -> None:
-    if not change.table.lobby.closed:
-        change.record(pb.Event(table_closed=pb.TableClosed(reason=reason)))
-
-
-def cancel(change: Change, player_id: str) -> None:
-    lobby = change.table.lobby
-    seating.check_creator(lobby, player_id)
-    if lobby.phase not in (pb.PHASE_WAITING, pb.PHASE_CANCELLED):
-        raise seating.wrong_phase(lobby, "a waiting table can be cancelled")
-    close(change, pb.CLOSE_REASON_CANCELLED)
-
-
-def expire(change: Change) -> None:
-    closes_at = change.table.lobby.closes_at
-    if closes_at is not None and change.now >= closes_at:
-        close(change, pb.CLOSE_REASON_EXPIRED)
-
-
-def answer_rematch(change: Change, player_id: str, accept: bool) -> None:
+def answer(change: Change, player_id: str, accept: bool) -> None:
     lobby = change.table.lobby
     seat = seating.seat_of(lobby, player_id)
     called_off = lobby.phase == pb.PHASE_FINISHED and lobby.closed and not lobby.rematch_table_id
@@ -34,7 +15,7 @@ def answer_rematch(change: Change, player_id: str, accept: bool) -> None:
     if lobby.phase != pb.PHASE_FINISHED or lobby.closed:
         raise seating.wrong_phase(lobby, "a finished table that is still open offers a rematch")
     if not accept:
-        close(change, pb.CLOSE_REASON_REMATCH_DECLINED)
+        lifecycle.close(change, pb.CLOSE_REASON_REMATCH_DECLINED)
         return
     change.record(pb.Event(rematch_accepted=pb.RematchAccepted(seat=seat)))
     if all(map(change.table.lobby.wants_rematch, range(lobby.options.seats))):
@@ -50,6 +31,6 @@ def _start_rematch(change: Change) -> None:
     setup = seating.new_setup(options, lobby.setup.creator_id)._replace(
         invite_code=lobby.setup.invite_code, rematch=lobby.setup.rematch + 1
     )
-    change.rematch = seating.create(setup, options, lobby.occupants, change.now, change.idle_limit)
+    change.rematch = seating.create(setup, options, lobby.occupants, change.now, change.settings)
     change.record(pb.Event(rematch_started=pb.RematchStarted(table_id=setup.table_id)))
-    close(change, pb.CLOSE_REASON_REMATCH)
+    lifecycle.close(change, pb.CLOSE_REASON_REMATCH)

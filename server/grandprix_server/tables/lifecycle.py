@@ -1,0 +1,95 @@
+"""The life of a table. Every event that changes its phase is recorded by a step in this file.
+
+    create          start            finish                close
+    -----> WAITING -------> RACING --------> FINISHED, open -------> FINISHED, closed
+              |               |
+              +---------------+------------------------------------> CANCELLED, closed
+                                    close
+
+    Step     When                                                          Event
+    create   CreateTable, FindMatch, or every seat accepts a rematch       table_created
+    start    the last seat is taken                                        race_started
+    finish   the engine gives a result                                     race_finished
+    close    cancelled, emptied, expired, a rematch settled, the operator  table_closed
+
+A command can't wait, but `start` must count the players' rated races and `finish` must read their
+ratings. So a command names one of those two as its change's `last_step`. The step's events join
+the same row, and commit with it or not at all.
+"""
+
+import structlog
+
+from grandprix import v1 as pb
+from grandprix import wire
+from grandprix_engine import Race, RaceStarted, shuffle
+from grandprix_server import metrics
+from grandprix_server.eventlog.rows import Rows
+from grandprix_server.players import ratings
+from grandprix_server.settings import Settings
+from grandprix_server.storage.records import Setup
+from grandprix_server.storage.store import Store
+from grandprix_server.tables import rated
+from grandprix_server.tables.change import Change
+from grandprix_server.tables.lobby import Lobby
+from grandprix_server.tables.table import Table
+
+log = structlog.get_logger()
+
+_DAY = 24 * 60 * 60
+
+
+def create(setup: Setup, options: pb.TableOptions, now: float, settings: Settings) -> Change:
+    change = Change(Table(Lobby.create(setup, options, round(now, 3))), Rows(), now, settings)
+    created = pb.TableCreated(options=options, commitment=shuffle.commitment_to(setup.secret))
+    change.record(pb.Event(table_created=created))
+    return change
+
+
+async def start(change: Change, store: Store) -> None:
+    lobby = change.table.lobby
+    if is_rated := rated.is_rated(lobby):
+        today = await store.tables.rated_races_since(rated.lineup(lobby), change.now - _DAY)
+        is_rated = today < change.settings.rated_races_per_day
+    race = Race.start(lobby.setup.secret, wire.options_from_wire(lobby.options))
+    first = race.events[0]
+    assert isinstance(first, RaceStarted)
+    started = pb.RaceStarted(first_seat=first.first_seat, rated=is_rated)
+    change.record(pb.Event(race_started=started))
+    change.advance(race)
+
+
+async def finish(change: Change, store: Store) -> None:
+    """Its commit also stores the new ratings, and numbers the race in `storage.results`."""
+    lobby, race = change.table.lobby, change.table.race
+    assert race and race.result
+    result = wire.result_to_wire(race.result)
+    result.secret = lobby.setup.secret
+    if rated.is_rated(lobby):
+        before = await store.players.ratings(lobby.player_ids)
+        ranks = [standing.rank for standing in sorted(race.result.standings)]
+        change.ratings = ratings.after_race(before, ranks)
+        for standing in result.standings:
+            standing.rating_before = before[standing.seat].rating
+            standing.rating_after = change.ratings[standing.seat].rating
+    change.record(pb.Event(race_finished=pb.RaceFinished(result=result)))
+
+
+def close(change: Change, reason: pb.CloseReason.ValueType) -> None:
+    if not change.table.lobby.closed:
+        change.record(pb.Event(table_closed=pb.TableClosed(reason=reason)))
+
+
+def expire(change: Change) -> None:
+    closes_at = change.table.lobby.closes_at
+    if closes_at is not None and change.now >= closes_at:
+        close(change, pb.CLOSE_REASON_EXPIRED)
+
+
+def report(lobby: Lobby) -> None:
+    """Once a start or a finish is durable."""
+    if lobby.result:
+        reason = pb.FinishReason.Name(lobby.result.reason).removeprefix("FINISH_REASON_")
+        metrics.RACES_FINISHED.labels(reason).inc()
+        log.info("race finished", table_id=lobby.setup.table_id, reason=reason)
+    else:
+        log.info("race started", table_id=lobby.setup.table_id, player_ids=lobby.player_ids)

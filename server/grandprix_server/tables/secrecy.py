@@ -1,0 +1,83 @@
+"""Which fields of an event or a view everyone may see, and which are one player's alone.
+
+Every field that an Event or a View can reach is in one of the two tables, or a test fails.
+"""
+
+from typing import Any
+
+from grandprix import v1 as pb
+from grandprix_server.eventlog.rows import Rows
+from grandprix_server.tables import history
+
+PRIVATE = {
+    "CardsDrawn": "cards",  # for the event's seat
+    "View": "invite_code my_seat hand",  # `views` adds these for a seat or the creator
+    "Decision": "legal_moves",
+    "Move": "action card target",
+}
+PUBLIC = {
+    "Event": "seq time",  # and its kind
+    "TableCreated": "options commitment",
+    "SeatTaken": "seat player_id name kind bot_level",
+    "SeatLeft": "seat",
+    "RaceStarted": "first_seat rated",
+    "CardsDrawn": "seat count",
+    "DecisionOpened": "number seat kind deadline attack attacker",
+    "DecisionTimedOut": "seat",
+    "CardPlayed": "seat card target",
+    "CardDiscarded": "seat card",
+    "AttackCountered": "seat card",
+    "AttackLanded": "seat card",
+    "AttackDropped": "seat card",
+    "CarRetired": "seat reason",
+    "RaceFinished": "result",
+    "RematchAccepted": "seat",
+    "RematchStarted": "table_id",
+    "TableClosed": "reason",
+    "View": "table_id seq phase closed closes_at options creator_id rated commitment seats "
+    "deck_size discards decision result rematch_table_id",
+    "Seat": "taken reserved_for player_id name kind bot_level hand_size played car retired "
+    "retire_reason wants_rematch",
+    "Car": "km status slowed protections km200_played",
+    "Decision": "number seat kind deadline attack attacker",
+    "TableOptions": "seats distance_km counter_attack move_timer counter_timer bot_delay unlisted "
+    "casual admit seed",
+    "Result": "reason standings secret",
+    "Standing": "seat rank km rating_before rating_after",
+}
+
+# For each kind of event that has any, the fields that are not known to be public.
+_HIDDEN: list[tuple[Any, set[str]]] = [
+    (kind.name, hidden)
+    for kind in pb.Event.DESCRIPTOR.oneofs_by_name["kind"].fields
+    if (body := kind.message_type)
+    and (hidden := set(body.fields_by_name) - set(PUBLIC.get(body.name, "").split()))
+]
+
+
+class News:
+    """The events after one cursor, as each seat may see them: a serialised Update."""
+
+    __slots__ = ("_owners", "_public", "_whole", "cursor")
+
+    def __init__(self, rows: Rows, cursor: int) -> None:
+        self.cursor = cursor
+        self._whole = history.update_after(rows, cursor)
+        self._public, self._owners = self._hide_from(None)
+
+    def for_seat(self, seat: int | None) -> bytes:
+        if seat not in self._owners:
+            return self._public
+        return self._whole if len(self._owners) == 1 else self._hide_from(seat)[0]
+
+    def _hide_from(self, seat: int | None) -> tuple[bytes, set[int]]:
+        """The events less other seats' private fields, and those seats."""
+        update, others = pb.Update.FromString(self._whole), set()
+        events = update.events[:]  # a list is quicker to go through
+        for kind, fields in _HIDDEN:
+            for event in events:
+                if event.HasField(kind) and (body := getattr(event, kind)).seat != seat:
+                    for field in fields:
+                        body.ClearField(field)
+                    others.add(body.seat)
+        return update.SerializeToString(), others
