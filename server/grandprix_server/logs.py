@@ -42,7 +42,6 @@ def configure(level: str) -> None:
     )
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
-    logging.getLogger("uvicorn.error").setLevel(logging.ERROR)  # it warns of each bad request
     logging.getLogger("grandprix_server").setLevel(level.upper())
     structlog.configure(
         processors=[*shared, formatter.wrap_for_formatter],

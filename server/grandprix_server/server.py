@@ -33,7 +33,7 @@ from grandprix_server.transport.grpc_port import GrpcPort
 from grandprix_server.transport.http_port import HttpPort
 from grandprix_server.transport.listening import is_loopback, load_tls
 from grandprix_server.transport.metrics_port import metrics_app
-from grandprix_server.transport.web_port import web_app
+from grandprix_server.transport.web_port import web_port
 
 log = structlog.get_logger()
 
@@ -130,8 +130,7 @@ class Server:
         gate, tls = Gate(settings, self._sessions, limits, streams), load_tls(settings)
         self.ports["grpc"] = GrpcPort(gate, methods, settings, tls, lambda: self.ready)
         if settings.web:
-            app = web_app(gate, methods, settings)
-            self.ports["web"] = HttpPort(app, settings.web, "--web", tls)
+            self.ports["web"] = web_port(gate, methods, settings, settings.web, tls)
         if settings.metrics:
             app = metrics_app(lambda: self.ready)
             self.ports["metrics"] = HttpPort(app, settings.metrics, "--metrics")

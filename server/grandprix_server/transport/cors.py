@@ -2,44 +2,44 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
-from grandprix_server.transport.http_port import App, Receive, Scope, Send, respond
+from aiohttp import web
 
-_LOCALHOST = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
-_EXPOSED = b"grpc-status, grpc-message, grpc-status-details-bin"
+_LOCALHOST = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:[0-9]+)?")
 
 
-def with_cors(app: App, origins: Sequence[str]) -> App:
-    def allows(origin: str) -> bool:
-        if not origins:
-            return bool(_LOCALHOST.fullmatch(origin))
-        return "*" in origins or origin in origins
+def allows(origins: Sequence[str], origin: str) -> bool:
+    if not (origin and origin.isascii()):
+        return False
+    if not origins:
+        return bool(_LOCALHOST.fullmatch(origin.lower()))
+    return "*" in origins or origin.lower() in origins
 
-    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
-        headers = dict(scope["headers"])
-        origin = headers.get(b"origin", b"")
-        allowed = bool(origin) and allows(origin.decode("latin-1").lower())
-        added = [(b"vary", b"origin")]
-        if allowed:
-            added += [(b"access-control-allow-origin", origin)]
-            added += [(b"access-control-expose-headers", _EXPOSED)]
 
-        async def send_with_headers(message: dict[str, Any]) -> None:
-            if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], *added]
-            await send(message)
+def headers_for(request: web.BaseRequest, origins: Sequence[str]) -> dict[str, str]:
+    """What every response to this request carries."""
+    if not allows(origins, origin := request.headers.get("origin", "")):
+        return {"vary": "origin"}
+    return {
+        "vary": "origin",
+        "access-control-allow-origin": origin,
+        "access-control-expose-headers": "grpc-status, grpc-message, grpc-status-details-bin",
+    }
 
-        if scope["method"] != "OPTIONS":
-            await app(scope, receive, send_with_headers)
-        elif allowed:
-            # Any header may be sent: a token is only ever attached by the page that holds it.
-            asked = headers.get(b"access-control-request-headers", b"")
-            added += [(b"access-control-allow-headers", asked)]
-            added += [(b"access-control-allow-methods", b"POST")]
-            added += [(b"access-control-max-age", b"7200")]
-            await respond(send_with_headers, 200, b"")
-        else:
-            await respond(send_with_headers, 403, b"this origin is not in --cors-origin\n")
 
-    return serve
+def refusal() -> web.Response:
+    text = "this origin is not in --cors-origin\n"
+    return web.Response(status=403, text=text, headers={"vary": "origin"})
+
+
+def preflight(request: web.BaseRequest, origins: Sequence[str]) -> web.Response:
+    if not allows(origins, request.headers.get("origin", "")):
+        return refusal()
+    # Any header may be sent: a token is only ever attached by the page that holds it.
+    asked = request.headers.get("access-control-request-headers", "")
+    granted = {
+        "access-control-allow-headers": asked if asked.isascii() else "",
+        "access-control-allow-methods": "POST",
+        "access-control-max-age": "7200",
+    }
+    return web.Response(headers=headers_for(request, origins) | granted)

@@ -11,7 +11,8 @@ from google.rpc.status_pb2 import Status
 from grpc_health.v1 import health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from grandprix_server.api.gate import Envelope, Gate, Method
+from grandprix_server.api.gate import Envelope, Gate
+from grandprix_server.api.methods import Method
 from grandprix_server.errors import CallError, InvalidField
 from grandprix_server.settings import Address, Settings
 from grandprix_server.transport import health
@@ -136,7 +137,10 @@ async def _request(context: Context) -> bytes:
     raise InvalidField("the request", "is missing")
 
 
+def status_of(error: CallError) -> Status:
+    return Status(code=error.code.value[0], message=error.message, details=error.details())
+
+
 async def _abort(context: Context, error: CallError) -> NoReturn:
-    status = Status(code=error.code.value[0], message=error.message, details=error.details())
-    trailers = (("grpc-status-details-bin", status.SerializeToString()),)
+    trailers = (("grpc-status-details-bin", status_of(error).SerializeToString()),)
     await context.abort(error.code, error.message, trailers)

@@ -1,113 +1,142 @@
-"""An HTTP port, for the web and for monitoring: uvicorn inside our own event loop."""
+"""An HTTP port, for the web and for monitoring. We accept its connections; aiohttp speaks HTTP."""
 
 import asyncio
-import math
+import logging
 import socket
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
-import h11
-import uvicorn
-from uvicorn.protocols.http.h11_impl import H11Protocol
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
 
 from grandprix_server.settings import Address
-from grandprix_server.transport.listening import BACKLOG, Tls, listen
+from grandprix_server.transport.listening import Tls, listen
 
-Scope = dict[str, Any]
-Receive = Callable[[], Awaitable[dict[str, Any]]]
-Send = Callable[[dict[str, Any]], Awaitable[None]]
-App = Callable[[Scope, Receive, Send], Awaitable[None]]
+App = Callable[[web.BaseRequest, bytes], Awaitable[web.StreamResponse]]
+"""Answers a request that has arrived, given its body."""
 
-_PATIENCE_SECONDS = 75.0  # longer than a proxy's usual 60 s for an idle connection
+_PATIENCE_SECONDS = 75  # longer than a proxy's usual 60 s for an idle connection
+_ACCEPTED_AT_ONCE = 64
+_CLIENT_GONE = 499  # a status that nobody reads
+_LONGEST_HEADER = 16_384  # a browser sends its site's cookies, which can be long
 
-
-async def respond(
-    send: Send, status: int, body: bytes, kind: str = "text/plain", *more: tuple[bytes, bytes]
-) -> None:
-    headers = [(b"content-type", kind.encode()), (b"content-length", b"%d" % len(body)), *more]
-    await send({"type": "http.response.start", "status": status, "headers": headers})
-    await send({"type": "http.response.body", "body": body})
-
-
-class _Connection(H11Protocol):
-    """uvicorn times only the silence between requests. This times each request's arrival."""
-
-    _overdue: asyncio.TimerHandle | None = None
-
-    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(transport)
-        self._await_request(True)
-
-    def handle_events(self) -> None:
-        super().handle_events()
-        self._await_request(self.conn.their_state in (h11.IDLE, h11.SEND_BODY))
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        super().connection_lost(exc)
-        self._await_request(False)
-
-    def on_response_complete(self) -> None:
-        self._await_request(False)
-        super().on_response_complete()
-        self._await_request(self.conn.their_state in (h11.IDLE, h11.SEND_BODY))
-
-    def send_400_response(self, msg: str) -> None:
-        """Bad bytes may come after the answer has begun, when uvicorn would raise."""
-        if self.cycle and not self.cycle.response_complete:
-            self.cycle.disconnected = True
-        if self.conn.our_state in (h11.IDLE, h11.SEND_RESPONSE):
-            super().send_400_response(msg)
-        else:
-            self.transport.close()
-
-    def _await_request(self, awaited: bool) -> None:
-        if awaited and not self._overdue:
-            self._overdue = self.loop.call_later(_PATIENCE_SECONDS, self.transport.abort)
-        elif self._overdue and not awaited:
-            self._overdue.cancel()
-            self._overdue = None
-
-
-class _Uvicorn(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        yield  # they are ours
+_BROKEN_HTTP = (HttpProcessingError, web.RequestPayloadError)
+_log = logging.getLogger("aiohttp.server")  # it logs each client's broken request as an error
+_log.addFilter(
+    lambda record: not (record.exc_info and isinstance(record.exc_info[1], _BROKEN_HTTP))
+)
 
 
 class HttpPort:
-    def __init__(self, app: App, address: Address, flag: str, tls: Tls | None = None) -> None:
-        config = uvicorn.Config(
-            app,
-            interface="asgi3",
-            http=_Connection,
-            lifespan="off",
-            ws="none",
-            log_config=None,
-            access_log=False,
-            server_header=False,
-            proxy_headers=False,  # the gate decides whom to believe
-            timeout_keep_alive=math.ceil(_PATIENCE_SECONDS),
-            backlog=BACKLOG,
+    def __init__(
+        self, app: App, address: Address, flag: str, tls: Tls | None = None, body_bytes: int = 0
+    ) -> None:
+        """The app gets no more of a body than `body_bytes`."""
+        self._app = app
+        self._tls = tls
+        self._body_bytes = body_bytes
+        self._http = web.Server(
+            self._serve,
+            handler_cancellation=True,
+            access_log=None,
+            auto_decompress=False,
+            max_field_size=_LONGEST_HEADER,
         )
-        config.load()
-        config.ssl = tls.context if tls else None
-        self._server = _Uvicorn(config)
-        self._socket = listen(address, flag)
-        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
+        self._connections: dict[int, socket.socket] = {}  # by file number; some have closed
+        self._waiting: dict[int, float] = {}  # since when for a whole request, oldest first
+        self._answering = 0
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._listener = listen(address, flag)
+        self._listener.setblocking(False)
         if hasattr(socket, "TCP_USER_TIMEOUT"):  # drops a peer that is dead, or never reads
-            milliseconds = math.ceil(_PATIENCE_SECONDS) * 1000
-            self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, milliseconds)
-        self._serving: asyncio.Task[None] | None = None
-        self.address = Address(address.host, self._socket.getsockname()[1])
+            milliseconds = int(_PATIENCE_SECONDS * 1000)
+            self._listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, milliseconds)
+        self.address = Address(address.host, self._listener.getsockname()[1])
 
     async def start(self) -> None:
-        self._serving = asyncio.create_task(self._server.serve([self._socket]))
+        self._tasks |= {asyncio.create_task(self._accept()), asyncio.create_task(self._drop_slow())}
 
     async def stop(self, grace: float) -> None:
-        self._server.should_exit = True
-        if self._serving and not (await asyncio.wait([self._serving], timeout=grace))[0]:
-            for connection in list(self._server.server_state.connections):
-                connection.transport.abort()  # a client that has stopped reading
-            await asyncio.wait([self._serving], timeout=0.5)
-        self._socket.close()
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        self._listener.close()
+        give_up = time.monotonic() + grace
+        while self._answering and time.monotonic() < give_up:
+            await asyncio.sleep(0.01)
+        for number in self._connections:
+            self._hang_up(number)
+        await self._http.shutdown(0.25)
+
+    async def _accept(self) -> None:
+        loop = asyncio.get_running_loop()
+        while True:
+            try:
+                self._admit((await loop.sock_accept(self._listener))[0])
+                for _ in range(_ACCEPTED_AT_ONCE):  # after a restart, everybody comes back at once
+                    self._admit(self._listener.accept()[0])
+            except BlockingIOError:
+                pass
+            except OSError:  # such as a machine that has run out of files
+                await asyncio.sleep(0.1)
+            await asyncio.sleep(0)
+
+    def _admit(self, connection: socket.socket) -> None:
+        self._connections[connection.fileno()] = connection
+        self._await_request(connection.fileno())
+        task = asyncio.create_task(self._hand_over(connection))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _hand_over(self, connection: socket.socket) -> None:
+        context = self._tls.context if self._tls else None
+        with suppress(OSError):  # a failed handshake, which closes the connection
+            loop = asyncio.get_running_loop()
+            await loop.connect_accepted_socket(self._http, connection, ssl=context)
+
+    async def _serve(self, request: web.BaseRequest) -> web.StreamResponse:
+        if not request.transport or request.transport.is_closing():
+            return web.Response(status=_CLIENT_GONE)
+        number = request.transport.get_extra_info("socket").fileno()
+        connection = self._connections[number]
+        if request.headers.get("expect", "").lower() == "100-continue":
+            request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+        body = await _read(request, self._body_bytes)
+        self._waiting.pop(number, None)
+        self._answering += 1
+        try:
+            return await self._app(request, body)
+        except ConnectionError:
+            return web.Response(status=_CLIENT_GONE)
+        finally:
+            self._answering -= 1
+            if connection.fileno() == number:  # still open
+                self._await_request(number)
+
+    def _await_request(self, number: int) -> None:
+        self._waiting.pop(number, None)
+        self._waiting[number] = time.monotonic()
+
+    async def _drop_slow(self) -> None:
+        """One deadline covers silence, a slow handshake, and a request that comes in dribbles."""
+        while True:
+            await asyncio.sleep(1)
+            overdue = time.monotonic() - _PATIENCE_SECONDS
+            for number in [number for number, since in self._waiting.items() if since < overdue]:
+                self._hang_up(number)
+
+    def _hang_up(self, number: int) -> None:
+        """aiohttp then sees the connection end, and closes it."""
+        self._waiting.pop(number, None)
+        with suppress(OSError):  # closed already
+            self._connections[number].shutdown(socket.SHUT_RDWR)
+
+
+async def _read(request: web.BaseRequest, most: int) -> bytes:
+    try:
+        return await request.content.readexactly(most)
+    except asyncio.IncompleteReadError as whole:
+        return whole.partial
+    except _BROKEN_HTTP:
+        raise web.HTTPBadRequest(text="the request's body is not valid HTTP\n") from None

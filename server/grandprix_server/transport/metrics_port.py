@@ -2,25 +2,26 @@
 
 from collections.abc import Callable
 
+from aiohttp import web
 from prometheus_client import generate_latest
 
 from grandprix_server import metrics
-from grandprix_server.transport.http_port import App, Receive, Scope, Send, respond
+from grandprix_server.transport.http_port import App
 
 
 def metrics_app(is_ready: Callable[[], bool]) -> App:
-    async def serve(scope: Scope, _: Receive, send: Send) -> None:
-        match scope["path"]:
+    async def serve(request: web.BaseRequest, _: bytes) -> web.Response:
+        match request.path:
             case "/metrics":
-                body = generate_latest(metrics.REGISTRY)
-                await respond(send, 200, body, "text/plain; version=0.0.4; charset=utf-8")
+                kind = {"content-type": "text/plain; version=0.0.4; charset=utf-8"}
+                return web.Response(body=generate_latest(metrics.REGISTRY), headers=kind)
             case "/livez":
-                await respond(send, 200, b"ok\n")
+                return web.Response(text="ok\n")
             case "/readyz" if is_ready():
-                await respond(send, 200, b"ok\n")
+                return web.Response(text="ok\n")
             case "/readyz":
-                await respond(send, 503, b"not ready\n")
+                return web.Response(status=503, text="not ready\n")
             case _:
-                await respond(send, 404, b"try /metrics, /livez or /readyz\n")
+                return web.Response(status=404, text="try /metrics, /livez or /readyz\n")
 
     return serve

@@ -239,7 +239,7 @@ async def test_broken_http_is_turned_away(node):
         f"{HEAD}{chunked}",
         f"POST /nowhere HTTP/1.1\r\nhost: a\r\n{chunked}",
     ]:
-        assert (await until_closed(node, text)).startswith(b"HTTP/1.1 4")
+        assert (await until_closed(node, text)).startswith((b"HTTP/1.0 4", b"HTTP/1.1 4"))
     await node.register()
 
 
