@@ -8,14 +8,12 @@ from urllib.parse import unquote
 
 import grpc
 from google.rpc.status_pb2 import Status
-from grpc_health.v1 import health_pb2_grpc
-from grpc_reflection.v1alpha import reflection
 
 from grandprix_server.api.gate import Envelope, Gate
 from grandprix_server.api.methods import Method
 from grandprix_server.errors import CallError, InvalidField
 from grandprix_server.settings import Address, Settings
-from grandprix_server.transport import health
+from grandprix_server.transport import grpc_standard
 from grandprix_server.transport.addresses import client_address
 from grandprix_server.transport.listening import Tls, cannot_listen, listen
 
@@ -65,11 +63,7 @@ class GrpcPort:
         self._server.add_generic_rpc_handlers(
             [grpc.method_handlers_generic_handler(*service) for service in services.items()]
         )
-        health_pb2_grpc.add_HealthServicer_to_server(
-            health.Health(services, is_ready), self._server
-        )
-        names = [*services, health.SERVICE_NAME, reflection.SERVICE_NAME]
-        reflection.enable_server_reflection(names, self._server)
+        grpc_standard.add_to(self._server, services, is_ready)
         self.address = self._bind(settings.grpc, tls)
 
     def _bind(self, address: Address, tls: Tls | None) -> Address:

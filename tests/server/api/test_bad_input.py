@@ -151,6 +151,8 @@ def failure_in(response):
         if body[0] == 2 and (error := json.loads(body[5:]).get("error")):
             return connect_failure(error)
         body = body[5 + int.from_bytes(body[1:5]) :]
+    if kind.startswith("application/grpc-web-text"):
+        body = b"".join(base64.b64decode(body[at : at + 4]) for at in range(0, len(body), 4))
     if kind.startswith("application/grpc-web"):
         status = response.headers.get("grpc-status") or body.split(b"grpc-status: ")[-1].split()[0]
         code = next(code for code in grpc.StatusCode if code.value[0] == int(status))
@@ -188,6 +190,7 @@ async def test_generated_headers(bench):
     values = [b"", b"\xff\xfe", "é".encode(), b"gzip", b"-1", b"0", b"9" * 10, b"9" * 3000, b"1H"]
     values += [b"application/grpc", b"application/grpc-web-text", b"text/plain", b",,,", b"[::"]
     kinds = ["json", "proto", "grpc-web", "GRPC-WEB; a=b", "connect+json", "connect+proto"]
+    kinds += ["grpc-web-text"]
     codes = set()
     for _ in range(400):
         kind = make.choice(kinds)

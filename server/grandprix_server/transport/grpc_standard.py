@@ -1,0 +1,81 @@
+"""gRPC's standard services, health and reflection, where the stock ones fall short."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Collection
+from contextlib import suppress
+from typing import Any, cast
+
+import grpc
+from google.protobuf import descriptor_pool, text_format
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
+from grpc_reflection.v1alpha import reflection, reflection_pb2
+
+_WATCH_SECONDS = 0.5
+_REFLECTION = ("grpc.reflection.v1.ServerReflection", "grpc.reflection.v1alpha.ServerReflection")
+_POOL = descriptor_pool.Default()
+
+# The library has only v1alpha. v1 is the same protocol under another name.
+_v1 = FileDescriptorProto.FromString(reflection_pb2.DESCRIPTOR.serialized_pb)
+_v1.ClearField("options")
+_POOL.Add(text_format.Parse(str(_v1).replace("v1alpha", "v1"), FileDescriptorProto()))
+
+
+def add_to(server: grpc.aio.Server, services: Collection[str], ready: Callable[[], bool]) -> None:
+    health_pb2_grpc.add_HealthServicer_to_server(_Health(services, ready), server)
+    names = [*services, "grpc.health.v1.Health", *_REFLECTION]
+    handler = grpc.stream_stream_rpc_method_handler(
+        cast(Any, reflection)
+        .aio.ReflectionServicer(names, _PoolWithMembers())
+        .ServerReflectionInfo,
+        reflection_pb2.ServerReflectionRequest.FromString,
+        reflection_pb2.ServerReflectionResponse.SerializeToString,
+    )
+    methods = {"ServerReflectionInfo": handler}
+    server.add_generic_rpc_handlers(
+        [grpc.method_handlers_generic_handler(name, methods) for name in _REFLECTION]
+    )
+
+
+class _PoolWithMembers:
+    """The default pool doesn't count a method as a symbol."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(_POOL, name)
+
+    def FindFileContainingSymbol(self, symbol: str) -> Any:
+        with suppress(KeyError):
+            return _POOL.FindMethodByName(symbol).containing_service.file
+        return _POOL.FindFileContainingSymbol(symbol)
+
+
+class _Health(health_pb2_grpc.HealthServicer):
+    """In the stock one, a watcher that stops reading holds up every change."""
+
+    def __init__(self, services: Collection[str], is_ready: Callable[[], bool]) -> None:
+        self._services = {"", *services}
+        self._is_ready = is_ready
+
+    def _status(self, service: str) -> HealthCheckResponse:
+        if service not in self._services:
+            return HealthCheckResponse(status="SERVICE_UNKNOWN")
+        return HealthCheckResponse(status="SERVING" if self._is_ready() else "NOT_SERVING")
+
+    async def Check(self, request: HealthCheckRequest, context: Any) -> HealthCheckResponse:
+        if request.service not in self._services:
+            await context.abort(grpc.StatusCode.NOT_FOUND, "no such service")
+        return self._status(request.service)
+
+    async def List(self, _: Any, __: Any) -> Any:
+        statuses = {service: self._status(service) for service in self._services}
+        return cast(Any, health_pb2).HealthListResponse(statuses=statuses)  # the stubs lack it
+
+    async def Watch(
+        self, request: HealthCheckRequest, _: Any
+    ) -> AsyncIterator[HealthCheckResponse]:
+        sent = None
+        while True:
+            if (status := self._status(request.service)) != sent:
+                yield (sent := status)
+            await asyncio.sleep(_WATCH_SECONDS)
