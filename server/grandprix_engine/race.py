@@ -1,6 +1,7 @@
 """A race as an immutable value: the engine's front door."""
 
 from collections.abc import Iterable
+from random import Random
 
 from grandprix_engine import legality, shuffle
 from grandprix_engine.cards import Card
@@ -8,11 +9,11 @@ from grandprix_engine.events import Event
 from grandprix_engine.moves import Decision, Move
 from grandprix_engine.options import Options
 from grandprix_engine.referee import CARDS_DEALT, Referee
-from grandprix_engine.refusals import IllegalMove, Refusal
+from grandprix_engine.refusals import IllegalMove, Refusal, wrong_type
 from grandprix_engine.result import Result
 from grandprix_engine.seat import RetireReason
 from grandprix_engine.state import State
-from grandprix_engine.view import View, view_of
+from grandprix_engine.view import View, state_behind, view_of
 
 _DEFAULTS = Options()
 
@@ -36,7 +37,7 @@ class Race:
     def start(cls, seed: str | bytes, options: Options = _DEFAULTS) -> "Race":
         """Shuffle and deal, from any text or from a secret of 32 bytes."""
         secret = shuffle.secret_of(seed)
-        first_seat = shuffle.first_seat(secret, options.seats)
+        first_seat = shuffle.first_seat(secret, _checked_options(options).seats)
         return cls.stacked(shuffle.shuffled_deck(secret), options, first_seat=first_seat)
 
     @classmethod
@@ -45,7 +46,7 @@ class Race:
     ) -> "Race":
         """Deal from cards of your choosing, top card first, to set up a position."""
         cards = tuple(map(Card, deck))
-        if len(cards) < CARDS_DEALT * options.seats:
+        if len(cards) < CARDS_DEALT * _checked_options(options).seats:
             raise ValueError(f"the deck needs {CARDS_DEALT} cards for each seat")
         referee = Referee(State.before_the_deal(options, cards))
         referee.deal(_checked_seat(first_seat, options))
@@ -55,7 +56,14 @@ class Race:
     def from_events(cls, seed: str | bytes, options: Options, events: Iterable[Event]) -> "Race":
         """Rebuild a race from its events since the start, without judging them again."""
         deck = shuffle.shuffled_deck(shuffle.secret_of(seed))
-        return cls(Referee(State.before_the_deal(options, deck))).after(events)
+        return cls(Referee(State.before_the_deal(_checked_options(options), deck))).after(events)
+
+    @classmethod
+    def from_view(cls, view: View, random: Random) -> "Race":
+        """One of the races that the view could be of, with its unseen cards dealt at random."""
+        if not isinstance(view, View):
+            raise wrong_type(view, "a View")
+        return cls(Referee(state_behind(view, random)))
 
     @property
     def options(self) -> Options:
@@ -128,6 +136,12 @@ class Race:
         if decision := self.decision:
             return f"<Race: {cars}; {decision.kind} for seat {decision.seat}>"
         return f"<Race: {cars}; over>"
+
+
+def _checked_options(options: Options) -> Options:
+    if not isinstance(options, Options):
+        raise wrong_type(options, "Options")
+    return options
 
 
 def _checked_seat(seat: int, options: Options) -> int:

@@ -34,3 +34,9 @@ class IllegalMove(ValueError):
 
     def __str__(self) -> str:
         return f"{self.reason.name}: {self.reason.value}"
+
+
+def wrong_type(value: object, expected: str) -> TypeError:
+    """Names the type in full, since the protocol's messages have the same names as our values."""
+    given = f"{type(value).__module__}.{type(value).__qualname__}"
+    return TypeError(f"expected {expected} from grandprix_engine, not {given}")

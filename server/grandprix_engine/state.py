@@ -9,6 +9,7 @@ from grandprix_engine import events
 from grandprix_engine.cards import Card
 from grandprix_engine.moves import Decision, DecisionKind
 from grandprix_engine.options import Options
+from grandprix_engine.refusals import wrong_type
 from grandprix_engine.result import Result
 from grandprix_engine.seat import Seat
 
@@ -79,6 +80,10 @@ class State:
             case events.RaceFinished():
                 self.decision = None
                 self.result = event.result
+            case events.RaceStarted() | events.AttackDropped():
+                pass
+            case _:
+                raise wrong_type(event, "an Event")
 
     def _end_turn(self, seat: int) -> None:
         if self.decision:  # still open, so the seat answered it itself

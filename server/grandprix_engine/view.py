@@ -1,6 +1,7 @@
 """What one seat may know. `view_of` is the only way that a race's state reaches a player."""
 
 from collections import Counter
+from random import Random
 from typing import NamedTuple
 
 from grandprix_engine.car import Car
@@ -70,4 +71,31 @@ def view_of(state: State, seat: int | None) -> View:
         seat,
         () if seat is None else state.hands[seat],
         legal_moves(state, decision) if decision and decision.seat == seat else (),
+    )
+
+
+def state_behind(view: View, random: Random) -> State:
+    """A state that gives this view. The unseen cards left over went with the retired cars."""
+    cards = list(view.unseen.elements())
+    random.shuffle(cards)
+    in_hands = sum(seat.hand_size for seat in view.seats) - len(view.hand)
+    if in_hands + view.deck_size > len(cards):
+        raise ValueError("the view hides more cards than the standard deck has left")
+    hands = [
+        view.hand if number == view.my_seat else tuple(cards.pop() for _ in range(seat.hand_size))
+        for number, seat in enumerate(view.seats)
+    ]
+    # A view doesn't say who retired first, which only orders the last places.
+    retired = [number for number, seat in enumerate(view.seats) if seat.retired]
+    return State(
+        view.options,
+        deck=tuple(cards[: view.deck_size]),
+        hands=hands,
+        seats=list(view.seats),
+        timeouts=[0] * len(hands),
+        discards=view.discards,
+        retirements=tuple(retired),
+        decisions_opened=view.decision.number if view.decision else 0,
+        decision=view.decision,
+        result=view.result,
     )

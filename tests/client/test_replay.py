@@ -56,6 +56,46 @@ def test_every_kind_of_race_verifies():
     assert {"attack_countered", "decision_timed_out", "car_retired"} <= kinds
 
 
+def test_decisions_are_the_moves_that_were_chosen_each_with_its_position():
+    dice, race, chosen = random.Random(2), engine.Race.start("spa", engine.Options(4, 1000)), []
+    events = list(race.events)
+    while not race.result:
+        if race.decision.number % 9 == 0:
+            race = race.time_out()
+        elif race.decision.number == 40 and not race.view().seats[1].retired:
+            race = race.resign(1)
+        else:
+            chosen.append((race, dice.choice(race.legal_moves[:2])))
+            race = race.play(chosen[-1][1])
+        events += race.events
+    replay = replay_of("spa", race.options, events, "ABCD")
+    for table in (replay.view, replay.events[0].table_created):
+        table.options.move_timer.seconds = 30
+    assert list(replays.decisions(replay)) == chosen
+    assert {move.action.name for _, move in chosen} >= {"PLAY", "DISCARD", "ACCEPT"}
+
+    del replay.events[-3]
+    with pytest.raises(ReplayError):
+        replays.decisions(replay)
+
+
+def test_the_protocols_messages_are_not_taken_for_the_engines_values(replay):
+    secret, options = replay.view.result.secret, engine.Options(distance_km=500)
+    for mistake in (
+        lambda: engine.Race.from_events(secret, options, replay.events),
+        lambda: engine.Race.from_events(secret, replay.view.options, []),
+        lambda: engine.Race.start(secret, replay.view.options),
+        lambda: engine.Race.stacked(engine.DECK, replay.view.options),
+        lambda: engine.Race.start(secret).after(replay.events),
+        lambda: engine.Race.from_view(replay.view, random.Random()),
+        lambda: replay_of(secret, options, replay.events, ["Ann", "Bob"]),
+    ):
+        with pytest.raises(TypeError, match=r"from grandprix_engine, not grandprix\.v1\."):
+            mistake()
+    with pytest.raises(TypeError, match="read_replay"):
+        replays.decisions("race.json")
+
+
 def test_no_edit_of_a_fact_of_the_race_goes_unnoticed(replay):
     edits = 0
     for event in replay.events[3:60]:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +11,10 @@ from google.protobuf import json_format
 import grandprix_engine as engine
 from grandprix import v1 as pb
 from grandprix import wire
-from grandprix.verifier import ReplayError, final_view, verify_replay
+from grandprix.verifier import ReplayError, final_view, verified_steps, verify_replay
 from grandprix_engine import shuffle
 
-__all__ = ["ReplayError", "read_replay", "replay_of", "verify_replay", "write_replay"]
+__all__ = ["ReplayError", "decisions", "read_replay", "replay_of", "verify_replay", "write_replay"]
 
 MAX_FILE_BYTES = 16 * 2**20
 """A long race takes about 100 KiB."""
@@ -50,6 +50,14 @@ def replay_of(
     for seq, event in enumerate(log, 1):
         event.seq = seq
     return pb.Replay(view=final_view(log, race), events=log)
+
+
+def decisions(replay: pb.Replay) -> Iterator[tuple[engine.Race, engine.Move]]:
+    """Each position in which a seat chose a move, with that move. The replay is verified first.
+
+    What the server did for a seat whose time ran out was nobody's choice, and is left out.
+    """
+    return ((race, move) for race, move in verified_steps(replay) if move)
 
 
 def replay_json(replay: pb.Replay) -> str:

@@ -1,7 +1,7 @@
 """Checks a replay offline: deals again from its secret and plays every move through the engine."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from google.protobuf.message import Message
 
@@ -23,8 +23,22 @@ class ReplayError(ValueError):
         self.seq = seq
 
 
+class Step(NamedTuple):
+    """A position, and the move chosen in it: None before a timeout, a resignation or the end."""
+
+    race: engine.Race
+    move: engine.Move | None
+
+
 def verify_replay(replay: pb.Replay) -> None:
     """Raise ReplayError unless the race was dealt as committed and played by the rules."""
+    verified_steps(replay)
+
+
+def verified_steps(replay: pb.Replay) -> list[Step]:
+    """Every position from the deal to the finish, if the replay is sound."""
+    if not isinstance(replay, pb.Replay):
+        raise TypeError(f"expected a Replay, as from read_replay, not a {type(replay).__name__}")
     for seq, event in enumerate(replay.events, 1):
         if event.seq != seq:
             raise ReplayError(f"missing or out of order: event {event.seq} is in its place", seq)
@@ -38,8 +52,11 @@ def verify_replay(replay: pb.Replay) -> None:
         raise ReplayError(str(error), 1) from None
     race = engine.Race.start(_secret(log), options)
     position = _check_step(log, _check_seating(log, options.seats), race)
+    steps = []
     while not race.result:  # the log has a race_finished, which stops this one way or the other
-        race = _next_step(race, log[position], timed=table.options.HasField("move_timer"))
+        move, after = _next_step(race, log[position], timed=table.options.HasField("move_timer"))
+        steps.append(Step(race, move))
+        race = after
         position = _check_step(log, position, race)
     for event, previous in zip(log[position:], log[position - 1 :], strict=False):
         if _kind(event) not in _AFTER_THE_RACE or _kind(previous) == "table_closed":
@@ -48,6 +65,7 @@ def verify_replay(replay: pb.Replay) -> None:
         raise ReplayError("the final view is missing")
     if wrong := _difference(replay.view, final_view(replay.events, race), _NOT_IN_THE_LOG):
         raise ReplayError(f"the final view doesn't follow from the events: {wrong}")
+    return [*steps, Step(race, None)]
 
 
 def final_view(log: Sequence[pb.Event], race: engine.Race) -> pb.View:
@@ -106,28 +124,36 @@ def _check_seating(log: list[pb.Event], seats: int) -> int:
     return position
 
 
-def _next_step(race: engine.Race, event: pb.Event, *, timed: bool) -> engine.Race:
+def _next_step(
+    race: engine.Race, event: pb.Event, *, timed: bool
+) -> tuple[engine.Move | None, engine.Race]:
     """Each step's first event tells which move, timeout or resignation caused it."""
     kind = _kind(event)
     body: Any = getattr(event, kind)
     try:
-        match kind:
-            case "card_played":
-                target = body.target if body.HasField("target") else None
-                return race.play(engine.Move.play(engine.Card(body.card), target), body.seat)
-            case "card_discarded":
-                return race.play(engine.Move.discard(engine.Card(body.card)), body.seat)
-            case "attack_countered":
-                return race.play(engine.Move.counter(engine.Card(body.card)), body.seat)
-            case "attack_landed":
-                return race.play(engine.Move.accept(), body.seat)
-            case "decision_timed_out":
-                return race.time_out(idle=not timed)
-            case "car_retired" if (resigned := race.resign(body.seat)).events:
-                return resigned
+        if move := _move_behind(kind, body):
+            return move, race.play(move, body.seat)
+        if kind == "decision_timed_out":
+            return None, race.time_out(idle=not timed)
+        if kind == "car_retired" and (resigned := race.resign(body.seat)).events:
+            return None, resigned
     except ValueError as error:
         raise ReplayError(f"{kind} by seat {body.seat} is illegal: {error}", event.seq) from None
     raise ReplayError(f"{kind} is no answer to the open decision", event.seq)
+
+
+def _move_behind(kind: str, body: Any) -> engine.Move | None:
+    match kind:
+        case "card_played":
+            target = body.target if body.HasField("target") else None
+            return engine.Move.play(engine.Card(body.card), target)
+        case "card_discarded":
+            return engine.Move.discard(engine.Card(body.card))
+        case "attack_countered":
+            return engine.Move.counter(engine.Card(body.card))
+        case "attack_landed":
+            return engine.Move.accept()
+    return None
 
 
 def _check_step(log: list[pb.Event], position: int, race: engine.Race) -> int:
