@@ -1,7 +1,7 @@
 """Finding a table for a caller, who may not be allowed to know that it exists."""
 
 import hmac
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Protocol
 
 from grandprix import v1 as pb
@@ -9,6 +9,7 @@ from grandprix_server import ids, metrics
 from grandprix_server.api import validation
 from grandprix_server.api.call import Call
 from grandprix_server.api.limits import Holding, Limits
+from grandprix_server.api.methods import Cost
 from grandprix_server.clock import Clock
 from grandprix_server.errors import CallError, InvalidField, TableNotFound
 from grandprix_server.storage.tables import TableRecords
@@ -39,12 +40,31 @@ class Watch:
         self.feed.close()
 
 
+def _excuse_loading(call: Call, live: LiveTable) -> None:
+    """After a restart a bot has all its races to load, while their clocks run. Each loads once."""
+    lobby = live.table.lobby
+    if call.turn and lobby.phase == pb.PHASE_RACING and lobby.includes(call.payer):
+        call.turn.waive()
+
+
 class Access:
     def __init__(self, tables: Tables, records: TableRecords, limits: Limits, clock: Clock) -> None:
         self._tables = tables
         self._records = records
         self._limits = limits
         self._clock = clock
+
+    def for_move(self, call: Call, table_id: str) -> Awaitable[LiveTable]:
+        """As `for_command`. A move takes no turn, but loading a table for it does."""
+        if table_id in self._tables.loaded:
+            return self.for_command(call, table_id)
+        return self._load_for_move(call, table_id)
+
+    async def _load_for_move(self, call: Call, table_id: str) -> LiveTable:
+        turn = await self._limits.take_turn(call, Cost.MOVE)
+        live = await turn.timing(self.for_command(call, table_id))
+        _excuse_loading(call, live)
+        return live
 
     async def for_command(self, call: Call, table_id: str) -> LiveTable:
         """Perhaps behind the store, which the command finds out."""
@@ -61,9 +81,12 @@ class Access:
         if invite_code:
             live = await self._with_code(call, table_id, ids.read_invite_code(invite_code))
         elif table_id:
+            was_loaded = table_id in self._tables.loaded
             live = await self._tables.read(table_id)
             if not live.table.lobby.is_visible_to(call.viewer_id):
                 raise TableNotFound
+            if not was_loaded:
+                _excuse_loading(call, live)
         else:
             raise InvalidField("table_id", "or invite_code is required")
         call.table_id = live.table_id

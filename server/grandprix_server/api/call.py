@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from grandprix import v1 as pb
+from grandprix_server.api.turns import Turn
 from grandprix_server.errors import CallError
 from grandprix_server.tables.lobby import Occupant
 
@@ -19,6 +20,8 @@ class Call:
     """For the log, which leaves it out unless it looks like an id."""
     call_id: str = ""
     """Made when the call is first logged."""
+    turn: Turn | None = None
+    """The latest that it has taken."""
 
     @property
     def player(self) -> Occupant:
@@ -34,3 +37,8 @@ class Call:
     @property
     def viewer_id(self) -> str | None:
         return self.caller.player_id if self.caller else None
+
+    @property
+    def payer(self) -> str:
+        """The player, or for a spectator the address."""
+        return self.caller.player_id if self.caller else self.address

@@ -30,7 +30,7 @@ class GameService:
     @rpc(Who.PLAYERS, Cost.MOVE, logged=False)
     async def submit_move(self, call: Call, ask: pb.SubmitMoveRequest) -> pb.SubmitMoveResponse:
         command = moves.command_for(call, ask)
-        change = await (await self._access.for_command(call, ask.table_id)).run(command)
+        change = await (await self._access.for_move(call, ask.table_id)).run(command)
         moves.count(call, change, self._limits)
         return pb.SubmitMoveResponse(seq=change.seq)
 
@@ -40,7 +40,7 @@ class GameService:
         change = await (await self._access.for_command(call, ask.table_id)).run(command)
         return pb.ResignResponse(seq=change.seq)
 
-    @rpc(Who.SPECTATORS, Cost.CALL, logged=False)
+    @rpc(Who.SPECTATORS, Cost.FOLLOW, logged=False)
     async def stream_events(self, call: Call, ask: pb.StreamEventsRequest) -> AsyncGenerator[bytes]:
         with (
             self._streams.opening(call) as stream,
@@ -55,7 +55,7 @@ class GameService:
                     return
                 await stream.wait()
 
-    @rpc(Who.SPECTATORS, Cost.CALL, logged=False)
+    @rpc(Who.SPECTATORS, Cost.FOLLOW, logged=False)
     async def list_events(self, call: Call, ask: pb.ListEventsRequest) -> bytes:
         until = self._clock.elapsed() + validation.seconds("wait", ask.wait, 0, _LONGEST_WAIT)
         with (
@@ -80,7 +80,7 @@ class GameService:
     def play(self, call: Call, requests: AsyncIterator[pb.PlayRequest]) -> AsyncGenerator[bytes]:
         return PlaySession(call, self._access, self._limits).serve(self._streams, requests)
 
-    @rpc(Who.SPECTATORS, Cost.CALL, logged=False)
+    @rpc(Who.SPECTATORS, Cost.READ, logged=False)
     async def get_replay(self, call: Call, ask: pb.GetReplayRequest) -> pb.GetReplayResponse:
         live = await self._access.for_viewer(call, ask.table_id, ask.invite_code)
         if live.table.lobby.phase != pb.PHASE_FINISHED:

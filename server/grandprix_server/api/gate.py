@@ -1,4 +1,4 @@
-"""What every call passes through, on either port: token, limits, decoding, errors, metrics."""
+"""What every call passes through, on either port: token, limits, turns, errors, metrics."""
 
 import asyncio
 import functools
@@ -70,6 +70,10 @@ def _about(call: Call) -> dict[str, str | None]:
     }
 
 
+async def _first_of(responses: AsyncIterator[bytes]) -> bytes | None:
+    return await anext(responses, None)
+
+
 _calls = functools.cache(metrics.CALLS.labels)
 _call_seconds = functools.cache(metrics.CALL_SECONDS.labels)
 
@@ -90,16 +94,24 @@ class Gate:
         started, call = time.perf_counter(), Call(method.name, envelope.address)
         try:
             await self._admit(method, call, envelope)
-            response = await self._serve(method, call, self._parse(method, envelope, data))
-            if not isinstance(response, bytes):
-                response = response.SerializeToString()
-            encoded = envelope.encode(method.response_type, response)
+            if method.cost is Cost.MOVE:
+                response = await self._answer(method, call, envelope, data)
+            else:
+                turn = await self._limits.take_turn(call, method.cost)
+                response = await turn.timing(self._answer(method, call, envelope, data))
         except (Exception, asyncio.CancelledError) as error:
             raise self._failed(method, call, error) from None
         finally:
             _call_seconds(method.name).observe(time.perf_counter() - started)
         self._ended(method, call, "OK")
-        return encoded
+        return response
+
+    async def _answer(self, method: Method, call: Call, envelope: Envelope, data: bytes) -> bytes:
+        self._limits.pay_for_request(call, len(data))
+        response = await self._serve(method, call, self._parse(method, envelope, data))
+        if not isinstance(response, bytes):
+            response = response.SerializeToString()
+        return self._encode(method, call, envelope, response)
 
     async def stream(
         self, method: Method, envelope: Envelope, data: bytes | Callable[[], Awaitable[object]]
@@ -108,14 +120,26 @@ class Gate:
         call = Call(method.name, envelope.address)
         try:
             await self._admit(method, call, envelope)
+            turn = await self._limits.take_turn(call, method.cost)
             request: Message | AsyncIterator[Message]
             if isinstance(data, bytes):
-                request = self._parse(method, envelope, data)
+                self._limits.pay_for_request(call, len(data))
+                with turn:
+                    request = self._parse(method, envelope, data)
             else:
                 request = self._parse_each(method, envelope, data)
             async with aclosing(self._serve(method, call, request)) as responses:
+                if (response := await turn.timing(_first_of(responses))) is not None:
+                    with turn:
+                        response = self._encode(method, call, envelope, response)
+                    yield response
                 async for response in responses:
-                    yield envelope.encode(method.response_type, response)
+                    if method.cost is Cost.READ:
+                        with await self._limits.take_turn(call, method.cost):
+                            response = self._encode(method, call, envelope, response)
+                        yield response
+                    else:
+                        yield envelope.encode(method.response_type, response)
         except (Exception, asyncio.CancelledError, GeneratorExit) as error:
             raise self._failed(method, call, error) from None
         self._ended(method, call, "OK")
@@ -127,7 +151,7 @@ class Gate:
             scheme, _, token = envelope.authorization.strip().partition(" ")
             call.token_hash = ids.hash_token(token.strip()) if scheme.lower() == "bearer" else b""
             call.caller = self._sessions.known.get(call.token_hash) or await self._look_up(call)
-        self._limits.pay_for_call(call.viewer_id, call.address, method.cost is Cost.MOVE)
+        self._limits.pay_for_call(call, method.cost)
 
     async def _look_up(self, call: Call) -> Occupant:
         """A wrong token counts against the address."""
@@ -142,6 +166,11 @@ class Gate:
         if method.who is Who.PLAYERS and not call.caller:
             raise call.token_required()
         return method.serve(call, request)
+
+    def _encode(self, method: Method, call: Call, envelope: Envelope, response: bytes) -> bytes:
+        encoded = envelope.encode(method.response_type, response)
+        self._limits.pay_for_response(call, len(encoded))
+        return encoded
 
     def _parse(self, method: Method, envelope: Envelope, data: bytes) -> Message:
         if len(data) > (most := self._settings.max_request_bytes):

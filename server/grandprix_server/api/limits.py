@@ -5,12 +5,16 @@ from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
 
+from grandprix_server.api.call import Call
+from grandprix_server.api.methods import Cost
+from grandprix_server.api.turns import Turn, Turns
 from grandprix_server.clock import Clock
 from grandprix_server.errors import LimitExceeded
 from grandprix_server.settings import Settings
 from grandprix_server.storage.listings import Listings
 
 _BURST_SECONDS = 10
+_BYTES_PER_CALL = 16 * 1024
 _BUSY_SECONDS = 5
 """The wait to suggest when it depends on other people."""
 
@@ -35,6 +39,16 @@ class Rate:
             wait = math.ceil(wait * 1000) / 1000
             raise LimitExceeded(self._name, f"try again in {wait:g} s", wait)
         self._full_at[key] = full_at
+
+    def check(self, key: str) -> None:
+        """Refuses as `take` would, and takes nothing."""
+        self.take(key)
+        self.give_back(key)
+
+    def owe(self, key: str, count: float) -> None:
+        """For a cost that is known only afterwards, and so can't be refused."""
+        now = self._clock.elapsed()
+        self._full_at[key] = max(self._full_at.get(key, now), now) + count * self._cost
 
     def give_back(self, key: str) -> None:
         if key in self._full_at:
@@ -89,14 +103,21 @@ class Holding:
 
 class Limits:
     def __init__(self, settings: Settings, clock: Clock, listings: Listings) -> None:
+        self._rates: list[Rate] = []
+
         def rate(name: str, period: float, burst: float) -> Rate:
-            return Rate(name, getattr(settings, name.replace("-", "_")), period, burst, clock)
+            count = getattr(settings, name.replace("-", "_"))
+            self._rates.append(Rate(name, count, period, burst, clock))
+            return self._rates[-1]
 
         def cap(name: str, advice: str, wait: float | None = None) -> Cap:
             return Cap(name, getattr(settings, name.replace("-", "_")), advice, wait)
 
         self.player_calls = rate("calls-per-player", 1, _BURST_SECONDS)
         self.address_calls = rate("calls-per-address", 1, _BURST_SECONDS)
+        # Apart from the calls, so that a player's downloads can't get their moves refused.
+        self._player_reads = rate("calls-per-player", 1, _BURST_SECONDS)
+        self._address_reads = rate("calls-per-address", 1, _BURST_SECONDS)
         self.registrations = rate("registrations-per-address", 3600, 3600)
         self.code_guesses = rate("code-guesses", 60, 60)
         self._player_tables = cap("tables-per-player", "finish or cancel one first")
@@ -108,15 +129,42 @@ class Limits:
         self._watches = cap("max-watches", "the server is full, so try later", _BUSY_SECONDS)
         self._settings = settings
         self._listings = listings
+        self.turns = Turns()
         self.loop_lag = 0.0
         """Recent lag of the event loop, in seconds, smoothed."""
 
-    def pay_for_call(self, player_id: str | None, address: str, is_move: bool) -> None:
+    def pay_for_call(self, call: Call, cost: Cost) -> None:
         """A player's limit comes first, and moves skip the address's: no neighbour stops a race."""
-        if player_id:
-            self.player_calls.take(player_id)
-        if not (player_id and is_move):
-            self.address_calls.take(address)
+        if call.caller:
+            self.player_calls.take(call.caller.player_id)
+            if cost is Cost.MOVE:
+                return
+        self.address_calls.take(call.address)
+        if cost in (Cost.READ, Cost.FOLLOW):
+            self._reads_of(call).check(call.payer)
+
+    def pay_for_request(self, call: Call, size: int) -> None:
+        if size >= _BYTES_PER_CALL:
+            calls = self.player_calls if call.caller else self.address_calls
+            calls.owe(call.payer, size // _BYTES_PER_CALL)
+
+    def pay_for_response(self, call: Call, size: int) -> None:
+        if size >= _BYTES_PER_CALL:
+            self._reads_of(call).owe(call.payer, size / _BYTES_PER_CALL)
+
+    def _reads_of(self, call: Call) -> Rate:
+        return self._player_reads if call.caller else self._address_reads
+
+    async def take_turn(self, call: Call, cost: Cost) -> Turn:
+        """No more of a caller's calls may wait than their rate lets them make at once."""
+        if call.caller:
+            name, rate = "calls-per-player", self._settings.calls_per_player
+        else:
+            name, rate = "calls-per-address", self._settings.calls_per_address
+        if self.turns.waiting(call.payer, cost) >= rate * _BURST_SECONDS:
+            raise LimitExceeded(name, "too many of your calls are waiting", _BUSY_SECONDS)
+        call.turn = await self.turns.take(call.payer, cost)
+        return call.turn
 
     def hold_stream(self, player_id: str | None, address: str) -> Holding:
         own = [(self._player_streams, player_id)] if player_id else []
@@ -142,5 +190,6 @@ class Limits:
             yield
 
     async def forget_old_rates(self) -> None:
-        for rate in (self.player_calls, self.address_calls, self.registrations, self.code_guesses):
+        for rate in self._rates:
             rate.forget_the_full()
+        self.turns.forget_the_settled()

@@ -25,12 +25,16 @@ class Who(Enum):
 
 
 class Cost(Enum):
-    """How a call is paid for."""
+    """How a call is paid for: in calls from the rates (`limits`), and in time (`turns`)."""
 
     MOVE = auto()
-    """A player's skips the address's rate, so that no neighbour stops a race."""
+    """Takes no turn. A player's skips the address's rate, so that no neighbour stops a race."""
     CALL = auto()
-    """One from the player's rate, and one from the address's."""
+    """Small, and so is its response."""
+    READ = auto()
+    """Its response may be large, and is also charged by size. In a stream, each takes a turn."""
+    FOLLOW = auto()
+    """A READ until it has caught up with a table. After that it carries moves, and never waits."""
 
 
 class Method(NamedTuple):

@@ -19,4 +19,6 @@ def count(call: Call, change: Change, limits: Limits) -> None:
     """An accepted move costs nothing: the race itself limits how many there can be."""
     if not change.is_empty:
         metrics.MOVES.inc()
-        limits.player_calls.give_back(call.player.player_id)
+        player_id = call.player.player_id
+        limits.player_calls.give_back(player_id)
+        limits.turns.note_move(player_id)

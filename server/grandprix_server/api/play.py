@@ -12,7 +12,9 @@ from grandprix_server.api.access import Access, Watch
 from grandprix_server.api.call import Call
 from grandprix_server.api.gate import explain
 from grandprix_server.api.limits import Limits
+from grandprix_server.api.methods import Cost
 from grandprix_server.api.streams import Stream, Streams
+from grandprix_server.api.turns import Turn
 from grandprix_server.clock import duration_of
 from grandprix_server.errors import LimitExceeded
 from grandprix_server.tables.change import Change
@@ -35,6 +37,7 @@ class PlaySession:
         self._limits = limits
         self._watches: dict[str, Watch] = {}
         self._news: dict[str, Feed] = {}
+        self._catching_up: dict[str, Turn] = {}  # watches whose first update is yet to be made
         self._answers: list[bytes] = []  # waiting to be sent
         self._deciding = 0  # moves waiting for an answer
         self._room = asyncio.Event()
@@ -64,7 +67,13 @@ class PlaySession:
         while self._news and size < _FULL_BYTES:
             table_id = next(iter(self._news))
             feed = self._news.pop(table_id)
-            if update := feed.take():
+            if table_id in self._catching_up:
+                with self._catching_up.pop(table_id):
+                    update = feed.take()
+                self._limits.pay_for_response(self._call, len(update or b""))
+            else:
+                update = feed.take()
+            if update:
                 parts.append(encoding.play_update(update))
                 size += len(update)
             if feed.ended:
@@ -88,13 +97,13 @@ class PlaySession:
                     await self._waste()
                 self._unwatch(table_id)
             for watch in watches:
-                await self._wait_for_turn()
+                await self._wait_to_read()
                 await self._watch(watch)
             for ask in asks:
-                await self._wait_for_turn()
+                await self._wait_to_read()
                 await self._move(ask)
 
-    async def _wait_for_turn(self) -> None:
+    async def _wait_to_read(self) -> None:
         """Past the rate limit, or with too many answers unsent, reading pauses."""
         if self._pause:
             pause, self._pause = self._pause, 0
@@ -107,12 +116,12 @@ class PlaySession:
     async def _waste(self) -> None:
         """What does nothing costs a call too, or it would be a way round the rate limit."""
         with suppress(LimitExceeded):
-            self._pay()
-        await self._wait_for_turn()
+            self._pay(Cost.CALL)
+        await self._wait_to_read()
 
-    def _pay(self, *, for_a_move: bool = False) -> None:
+    def _pay(self, cost: Cost) -> None:
         try:
-            self._limits.pay_for_call(self._call.viewer_id, self._call.address, for_a_move)
+            self._limits.pay_for_call(self._call, cost)
         except LimitExceeded as refusal:
             self._pause = refusal.retry_after or 0
             raise
@@ -120,19 +129,22 @@ class PlaySession:
     async def _watch(self, ask: pb.Watch) -> None:
         self._unwatch(ask.table_id)
         try:
-            self._pay()
+            self._pay(Cost.FOLLOW)
             validation.table_id(ask.table_id)
-            watch = await self._access.watch(self._call, ask, self._on_news)
+            turn = await self._limits.take_turn(self._call, Cost.FOLLOW)
+            watch = await turn.timing(self._access.watch(self._call, ask, self._on_news))
         except Exception as error:
             self._fail(ask.table_id, 0, error)
             return
         self._watches[ask.table_id] = watch
+        self._catching_up[ask.table_id] = turn
         self._on_news(watch.feed)
 
     def _unwatch(self, table_id: str) -> None:
         if watch := self._watches.pop(table_id, None):
             watch.close()
             self._news.pop(table_id, None)
+            self._catching_up.pop(table_id, None)
 
     def _on_news(self, feed: Feed) -> None:
         self._news[feed.live.table_id] = feed
@@ -143,9 +155,9 @@ class PlaySession:
         answer = partial(self._answer, table_id, ask.decision)
         self._deciding += 1
         try:
-            self._pay(for_a_move=True)
+            self._pay(Cost.MOVE)
             command = moves.command_for(self._call, ask)
-            live = await self._access.for_command(self._call, table_id)
+            live = await self._access.for_move(self._call, table_id)
         except Exception as error:
             answer(error)
         else:

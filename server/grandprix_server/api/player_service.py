@@ -62,7 +62,7 @@ class PlayerService:
             raise invalid_token()
         return pb.RotateTokenResponse(token=token)
 
-    @rpc(Who.SPECTATORS, Cost.CALL, logged=False)
+    @rpc(Who.SPECTATORS, Cost.READ, logged=False)
     async def list_players(
         self, call: Call, request: pb.ListPlayersRequest
     ) -> pb.ListPlayersResponse:
@@ -73,7 +73,7 @@ class PlayerService:
         players, token = page.cut(found, lambda player: player.player_id)
         return pb.ListPlayersResponse(players=players, next_page_token=token)
 
-    @rpc(Who.SPECTATORS, Cost.CALL, logged=False)
+    @rpc(Who.SPECTATORS, Cost.READ, logged=False)
     async def list_leaderboard(
         self, call: Call, request: pb.ListLeaderboardRequest
     ) -> pb.ListLeaderboardResponse:

@@ -24,6 +24,8 @@ from grandprix_server.tables.live import LiveTable
 from grandprix_server.tables.matchmaking import Matchmaker
 from grandprix_server.tables.registry import Tables
 
+_MOST_PHASES = 1000  # there are few, but repeats are allowed
+
 
 class TableService:
     def __init__(
@@ -114,9 +116,10 @@ class TableService:
         await (await self._access.for_command(call, ask.table_id)).run(command)
         return pb.CancelTableResponse()
 
-    @rpc(Who.SPECTATORS, Cost.CALL, logged=False)
+    @rpc(Who.SPECTATORS, Cost.READ, logged=False)
     async def list_tables(self, call: Call, ask: pb.ListTablesRequest) -> pb.ListTablesResponse:
         player_id = call.player.player_id if ask.mine else None
+        validation.check_count("phases", ask.phases, _MOST_PHASES)
         phases = sorted(set(ask.phases) or filter(None, pb.Phase.values()))
         for phase in phases:
             validation.check_enum("phases", phase, pb.Phase, required=True)
@@ -126,7 +129,7 @@ class TableService:
         tables, token = page.cut(found, lambda table: table.table_id)
         return pb.ListTablesResponse(tables=tables, next_page_token=token)
 
-    @rpc(Who.PLAYERS, Cost.CALL, logged=False)
+    @rpc(Who.PLAYERS, Cost.READ, logged=False)
     def watch_my_tables(self, call: Call, _: pb.WatchMyTablesRequest) -> AsyncGenerator[bytes]:
         return self._my_tables.watch(call)
 

@@ -2,7 +2,7 @@
 
 import functools
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import Protocol
 
 from google.protobuf.duration_pb2 import Duration
@@ -33,6 +33,11 @@ def check_enum(field: str, value: int, enum: _Enum, *, required: bool = False) -
 def check_length(field: str, text: str, most: int) -> None:
     if len(text) > most:
         raise InvalidField(field, f"may have at most {most} characters")
+
+
+def check_count(field: str, values: Sized, most: int) -> None:
+    if len(values) > most:
+        raise InvalidField(field, f"may have at most {most} values")
 
 
 def name(text: str) -> str:
