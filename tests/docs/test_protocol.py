@@ -121,7 +121,8 @@ def test_the_other_fixed_limits():
         "page_size": paging._LARGEST_SIZE,
         "A rematch is on offer": lobby.REMATCH_SECONDS,
         "A matchmaking seat goes unwatched": matchmaking.LAPSE_SECONDS,
-        "Seats taken and left at one table": seating.SEAT_CHANGES,
+        "Seats taken and left at one table": seating.MOST_SEAT_CHANGES,
+        "The same, for a player who has left it three times": seating.SEAT_CHANGES,
         "Unanswered moves on Play": play._UNANSWERED,
         "Tables and invitations in WatchMyTables": my_tables._MOST_TABLES,
     }.items():

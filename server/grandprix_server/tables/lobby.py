@@ -39,8 +39,8 @@ class Lobby:
     closes_at: float | None
     phase: pb.Phase.ValueType = pb.PHASE_WAITING
     seat_changes: int = 0
-    left: frozenset[str] = frozenset()
-    """Who has given up a seat or declined an invitation."""
+    left: tuple[str, ...] = ()
+    """Who has given up a seat or declined an invitation, once for each time."""
     started_at: float | None = None
     started_rated: bool = False
     result: pb.Result | None = None
@@ -99,7 +99,7 @@ class Lobby:
             case "seat_left":
                 seat = event.seat_left.seat
                 leaver = self.occupants[seat]
-                left = self.left | {leaver.player_id if leaver else self.reserved[seat]}
+                left = (*self.left, leaver.player_id if leaver else self.reserved[seat])
                 return replace(self._with_seat(seat, None), left=left)
             case "race_started":
                 rated = event.race_started.rated

@@ -15,7 +15,10 @@ from grandprix_server.tables.change import Change
 from grandprix_server.tables.lobby import Lobby, Occupant
 
 SEAT_CHANGES = 200
-"""So that a table's whole log always fits one update."""
+"""Past this many, a table takes nobody back who has left it `RETURNS` times."""
+RETURNS = 3
+MOST_SEAT_CHANGES = 1000
+"""Past this many it takes no strangers at all, so that its whole log always fits one update."""
 
 
 def built_in_bot(level: pb.BotLevel.ValueType) -> Occupant:
@@ -60,6 +63,7 @@ def join(change: Change, player: Occupant) -> None:
         seat = lobby.reserved.index(player.player_id)
     else:
         seat = _open_seats(lobby)[0]
+        _check_seat_changes(lobby, player.player_id)
     _sit(change, seat, player)
 
 
@@ -103,9 +107,15 @@ def lapse(change: Change, player_id: str, unwatched_since: float) -> None:
         _vacate(change, seat, pb.CLOSE_REASON_EXPIRED)
 
 
+def _check_seat_changes(lobby: Lobby, player_id: str) -> None:
+    """Whoever keeps coming and going is stopped first, and can't spoil the table for others."""
+    if lobby.seat_changes >= SEAT_CHANGES and lobby.left.count(player_id) >= RETURNS:
+        raise LimitExceeded("seat-changes", "you have left this table too often; choose another")
+    if lobby.seat_changes >= MOST_SEAT_CHANGES and player_id != lobby.setup.creator_id:
+        raise LimitExceeded("seat-changes", f"{MOST_SEAT_CHANGES} at one table; make a new table")
+
+
 def _sit(change: Change, seat: int, occupant: Occupant) -> None:
-    if change.table.lobby.seat_changes >= SEAT_CHANGES:
-        raise LimitExceeded("seat-changes", f"{SEAT_CHANGES} at one table; make a new table")
     change.record(pb.Event(seat_taken=pb.SeatTaken(seat=seat, **occupant._asdict())))
     if all(change.table.lobby.occupants):
         change.last_step = lifecycle.start
@@ -115,7 +125,7 @@ def _vacate(change: Change, seat: int, reason_to_close: pb.CloseReason.ValueType
     change.record(pb.Event(seat_left=pb.SeatLeft(seat=seat)))
     lobby = change.table.lobby
     # A pool has one waiting table, so one that is empty or can never fill must make way.
-    worn_out = lobby.seat_changes + lobby.options.seats > SEAT_CHANGES
+    worn_out = lobby.seat_changes + lobby.options.seats > MOST_SEAT_CHANGES
     if lobby.setup.pool and (worn_out or not lobby.player_ids):
         lifecycle.close(change, reason_to_close)
 

@@ -173,10 +173,11 @@ async def test_a_late_lapse_spares_a_seat_that_was_taken_again(site, clock):
     assert seated(await ann.view(table_id)) == [ann.id, bob.id, ""]
 
 
-async def test_a_table_out_of_seat_changes_makes_way_for_a_new_one(site):
+async def test_a_table_out_of_seat_changes_makes_way_for_a_new_one(site, monkeypatch):
+    monkeypatch.setattr(seating, "MOST_SEAT_CHANGES", 20)
     ann, bob, cy = await site.players(3)
     table_id = (await match(ann, seats=3)).table_id
-    for _ in range(seating.SEAT_CHANGES):
+    for _ in range(20):
         await match(ann, seats=3)  # or her seat might lapse on a slow machine
         if (view := await match(bob, seats=3)).table_id != table_id:
             break

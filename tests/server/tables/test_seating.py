@@ -1,7 +1,7 @@
 from contextlib import aclosing
 
 from grandprix import v1 as pb
-from grandprix_server.tables.seating import SEAT_CHANGES
+from grandprix_server.tables import seating
 from tests.support.game import kinds
 from tests.support.lobby import (
     BEGINNER,
@@ -160,18 +160,29 @@ async def test_a_table_still_waiting_after_thirty_minutes_expires_across_a_resta
     assert await my_tables(ann, pb.PHASE_CANCELLED) == [view.table_id]
 
 
-async def test_seat_changes_are_capped_and_leaving_stays_possible(site):
-    ann, bob = await site.players(2)
+async def test_one_who_keeps_coming_and_going_spoils_the_table_for_nobody_else(site):
+    ann, bob, cy = await site.players(3)
     table = {"table_id": (await create(ann, seats=3)).table_id}
-    for _ in range(SEAT_CHANGES // 2):
+    for visitor in (cy, *[bob] * (seating.SEAT_CHANGES // 2 - 1)):
+        await visitor.JoinTable(**table)
+        await visitor.LeaveTable(**table)
+    with refused("LIMIT_EXCEEDED") as caught:
         await bob.JoinTable(**table)
-        await bob.LeaveTable(**table)
-    for call in (bob.JoinTable(**table), ann.AddBot(level=BEGINNER, **table)):
-        with refused("LIMIT_EXCEEDED") as caught:
-            await call
-        assert (caught.value.limit, caught.value.retry_after) == ("seat-changes", None)
+    assert (caught.value.limit, caught.value.retry_after) == ("seat-changes", None)
+    await cy.JoinTable(**table)
+    assert (await ann.AddBot(level=BEGINNER, **table)).view.phase == pb.PHASE_RACING
+
+
+async def test_a_table_out_of_seat_changes_still_seats_its_own(site, monkeypatch):
+    monkeypatch.setattr(seating, "MOST_SEAT_CHANGES", 2)
+    ann, bob, cy = await site.players(3)
+    table = {"table_id": (await create(ann, invitees=[bob], seats=3)).table_id}
     await ann.LeaveTable(**table)
-    assert seated(await ann.view(**table)) == ["", "", ""]
+    with refused("LIMIT_EXCEEDED"):
+        await cy.JoinTable(**table)
+    for user in (ann, bob):
+        await user.JoinTable(**table)
+    assert (await ann.AddBot(level=BEGINNER, **table)).view.phase == pb.PHASE_RACING
 
 
 async def test_a_spectators_stream_becomes_the_seats_when_they_join(site):
