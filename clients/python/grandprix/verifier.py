@@ -131,8 +131,9 @@ def _next_step(
     kind = _kind(event)
     body: Any = getattr(event, kind)
     try:
-        if move := _move_behind(kind, body):
-            return move, race.play(move, body.seat)
+        if made := wire.move_in(event):
+            seat, move = made
+            return move, race.play(move, seat)
         if kind == "decision_timed_out":
             return None, race.time_out(idle=not timed)
         if kind == "car_retired" and (resigned := race.resign(body.seat)).events:
@@ -140,20 +141,6 @@ def _next_step(
     except ValueError as error:
         raise ReplayError(f"{kind} by seat {body.seat} is illegal: {error}", event.seq) from None
     raise ReplayError(f"{kind} is no answer to the open decision", event.seq)
-
-
-def _move_behind(kind: str, body: Any) -> engine.Move | None:
-    match kind:
-        case "card_played":
-            target = body.target if body.HasField("target") else None
-            return engine.Move.play(engine.Card(body.card), target)
-        case "card_discarded":
-            return engine.Move.discard(engine.Card(body.card))
-        case "attack_countered":
-            return engine.Move.counter(engine.Card(body.card))
-        case "attack_landed":
-            return engine.Move.accept()
-    return None
 
 
 def _check_step(log: list[pb.Event], position: int, race: engine.Race) -> int:

@@ -46,7 +46,7 @@ def verify(server: Server, source: str) -> None:
     fetched first. The status is 0 only if the race was sound.
     """
     try:
-        race = _load(server, source)
+        race = load_replay(server, source)
         replays.verify_replay(race)
     except replays.ReplayError as error:
         raise click.ClickException(f"{source}: {error}") from None
@@ -58,7 +58,7 @@ def verify(server: Server, source: str) -> None:
     )
 
 
-def _load(server: Server, source: str) -> pb.Replay:
+def load_replay(server: Server, source: str) -> pb.Replay:
     if source == "-":
         return replays.parse_replay(sys.stdin.buffer.read(replays.MAX_FILE_BYTES + 1))
     if not re.fullmatch(r"[\w -]{1,80}", source) or Path(source).exists():
