@@ -1,6 +1,7 @@
 """The checks on a request that hold in any state. Each error names the field and what it allows."""
 
 import functools
+import re
 import unicodedata
 from collections.abc import Sequence, Sized
 from typing import Protocol
@@ -16,6 +17,12 @@ from grandprix_server.errors import InvalidField
 _LONGEST_NAME = 32
 _LONGEST_SEED = 256
 _DIRECTION_OVERRIDES = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+# Blank, though Unicode doesn't class them as spaces, formats or marks: the Hangul fillers, the
+# empty Braille cell, other placeholders, and the code points reserved for more of their kind.
+_BLANKS = re.compile(
+    "[\u115f\u1160\u3164\uffa0\u2800\ufffc\U0001d159\U00013441\U00013442"
+    "\u2065\ufff0-\ufff8\U000e0000-\U000e0fff]"
+)
 _DEFAULT_COUNTER_TIMER = 10
 
 
@@ -47,7 +54,7 @@ def name(text: str) -> str:
     categories = {unicodedata.category(character) for character in cleaned}
     if categories & {"Cc", "Zl", "Zp"} or _DIRECTION_OVERRIDES.intersection(cleaned):
         raise InvalidField("name", "must have no control or direction-override characters")
-    if categories <= {"Cf", "Zs"}:
+    if set(map(unicodedata.category, _BLANKS.sub("", cleaned))) <= {"Cf", "Zs", "Mn", "Me"}:
         raise InvalidField("name", "must have a visible character")
     return cleaned
 
