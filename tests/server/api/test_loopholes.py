@@ -8,6 +8,8 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from grandprix import v1 as pb
 from grandprix.v1.game_service_pb2_grpc import GameServiceStub
+from grandprix_server.api.streams import Stream
+from grandprix_server.errors import CallError
 from grandprix_server.transport import grpc_port
 from tests.support.game import Game, asking
 from tests.support.probes import metric, narrow_channel
@@ -46,7 +48,9 @@ async def test_past_its_rate_a_play_stream_is_read_no_faster_than_the_rate(start
     assert [it.reason for it in failures].count(pb.ERROR_REASON_LIMIT_EXCEEDED) == 1
 
 
-async def test_a_revoked_token_cannot_move_on_a_stream_that_it_has_stopped_reading(start_node):
+async def test_a_revoked_token_cannot_move_on_a_stream_that_it_has_stopped_reading(
+    start_node, monkeypatch
+):
     node = await start_node(no_limits=True)
     game = await Game.start(node)
     mover, view = await game.turn()
@@ -59,9 +63,19 @@ async def test_a_revoked_token_cannot_move_on_a_stream_that_it_has_stopped_readi
         while not stream.writing:  # until a write blocks
             await call.write(pb.PlayRequest(watches=[{"table_id": "x" * 128}] * 20))
             await asyncio.sleep(0.01)
+        stopped, check, moves = [], Stream.check, metric("moves_total")
+
+        def noting_the_stop(stream):
+            try:
+                check(stream)
+            except CallError:
+                stopped.append(stream)
+                raise
+
+        monkeypatch.setattr(Stream, "check", noting_the_stop)
         await User(node.transport, (await mover.RotateToken()).token).GetPlayer()
         await call.write(pb.PlayRequest(moves=[asking(view)]))
-        await asyncio.sleep(0.2)
+        await eventually(lambda: stopped or metric("moves_total") > moves)
         assert (await node.spectator.view(game.id)).seq == view.seq
 
 

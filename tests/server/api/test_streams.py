@@ -105,7 +105,7 @@ async def test_a_long_poll_waits_for_news_or_for_its_time(node, monkeypatch):
         woken = []
         patch.setattr(Stream, "ring", lambda stream, _=None: woken.append(stream))
         node.clock.skip(20)
-        await game.view()
+        await node.server._streams.wake_the_quiet()
     assert not poll.done() and not woken
     node.clock.skip(40)
     update = (await poll).update
