@@ -38,8 +38,9 @@ class PlayerService:
         name = validation.name(request.name)
         validation.check_enum("kind", request.kind, pb.PlayerKind)
         self._limits.registrations.take(call.address)  # which also slows guessing at the key
+        key = request.registration_key.strip("\r\n")  # a variable may keep a file's line ending
         if self._registration_key and not hmac.compare_digest(
-            ids.hash_token(request.registration_key), ids.hash_token(self._registration_key)
+            ids.hash_token(key), ids.hash_token(self._registration_key)
         ):
             message = "registration_key is missing or wrong: ask the server's operator for it"
             raise CallError(pb.ERROR_REASON_REGISTRATION_CLOSED, message)
