@@ -93,27 +93,17 @@ class Access:
         return live
 
     async def _with_code(self, call: Call, table_id: str, code: str) -> LiveTable:
-        self._count_guess(call, wrong=False)  # a spent guesser doesn't reach the store
+        guesses = self._limits.code_guesses
+        guesses.check(call)  # a spent guesser doesn't reach the store
         try:
             live = await self._tables.read(table_id or await self._records.with_code(code) or "")
             if not hmac.compare_digest(live.table.lobby.setup.invite_code, code):
                 raise TableNotFound
         except TableNotFound:
-            self._count_guess(call, wrong=True)
+            guesses.count_wrong(call)
             raise
-        self._count_guess(call, wrong=False)
+        guesses.check(call)  # or guesses sent at once would all be answered
         return live
-
-    def _count_guess(self, call: Call, *, wrong: bool) -> None:
-        """Once the guesses are spent a right code is refused too, so a refusal tells nothing."""
-        guesses = self._limits.code_guesses
-        guessers = [each for each in (call.viewer_id, call.address) if each]
-        for guesser in guessers:
-            guesses.take(guesser)
-            guesses.give_back(guesser)
-        if wrong:
-            for guesser in guessers:
-                guesses.take(guesser)
 
     async def watch(
         self, call: Call, cursor: Cursor, on_news: Callable[[Feed], None], *, polling: bool = False

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
+from dataclasses import dataclass
 
 from grandprix_server.api.call import Call
 from grandprix_server.api.methods import Cost
@@ -101,12 +102,45 @@ class Holding:
             cap.give_back(key)
 
 
+@dataclass(frozen=True)
+class CodeGuesses:
+    """Bounds the guessing of invite codes, without holding one player's guesses against another.
+
+    Players are free to make, so the players at an address are also counted together. Once they
+    have used one guesser's allowance between them, each wrong code costs its own sender more.
+    """
+
+    own: Rate
+    """Each player's. The spectators at an address can't be told apart, and share one."""
+    together: Rate
+    ceiling: Rate
+    """For the players at an address. It takes a crowd of guessers to reach it."""
+    penalty: float
+
+    def check(self, call: Call) -> None:
+        """Once the guesses are spent a right code is refused too, so a refusal tells nothing."""
+        self.own.check(call.payer)
+        if call.caller:
+            self.ceiling.check(call.address)
+
+    def count_wrong(self, call: Call) -> None:
+        self.check(call)
+        cost = 1.0
+        if call.caller:
+            self.ceiling.owe(call.address, 1)
+            try:
+                self.together.take(call.address)
+            except LimitExceeded:
+                cost = self.penalty
+        self.own.owe(call.payer, cost)
+
+
 class Limits:
     def __init__(self, settings: Settings, clock: Clock, listings: Listings) -> None:
         self._rates: list[Rate] = []
 
-        def rate(name: str, period: float, burst: float) -> Rate:
-            count = getattr(settings, name.replace("-", "_"))
+        def rate(name: str, period: float, burst: float, times: int = 1) -> Rate:
+            count = times * getattr(settings, name.replace("-", "_"))
             self._rates.append(Rate(name, count, period, burst, clock))
             return self._rates[-1]
 
@@ -119,7 +153,12 @@ class Limits:
         self._player_reads = rate("calls-per-player", 1, _BURST_SECONDS)
         self._address_reads = rate("calls-per-address", 1, _BURST_SECONDS)
         self.registrations = rate("registrations-per-address", 3600, 3600)
-        self.code_guesses = rate("code-guesses", 60, 60)
+        self.code_guesses = CodeGuesses(
+            own=rate("code-guesses", 60, 60),
+            together=rate("code-guesses", 60, 60),
+            ceiling=rate("code-guesses", 60, 60, times=50),
+            penalty=max(1, settings.code_guesses / 3) if settings.code_guesses < math.inf else 1,
+        )
         self._player_tables = cap("tables-per-player", "finish or cancel one first")
         self._player_streams = cap("streams-per-player", "close one, or use one Play stream")
         self._address_streams = cap("streams-per-address", "close one first")

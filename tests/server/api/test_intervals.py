@@ -3,37 +3,26 @@
 import asyncio
 from contextlib import aclosing
 
-import pytest
-
 from tests.support.user import refused
 from tests.support.waiting import eventually, next_where
 
 
-@pytest.fixture
-def step(monkeypatch, clock):
-    def step(seconds):
-        now = clock.now
-        monkeypatch.setattr(clock, "now", lambda: now() + seconds)
-
-    return step
-
-
-async def test_a_step_back_refuses_no_call(node, step):
+async def test_a_step_back_refuses_no_call(node, clock):
     ann = await node.register()
     await ann.GetPlayer()
-    step(-60)
+    clock.step(-60)
     assert (await ann.GetPlayer()).player.name == "Ann"
 
 
-async def test_a_step_forward_refills_no_rate(start_node, step):
+async def test_a_step_forward_refills_no_rate(start_node, clock):
     node = await start_node(registrations_per_address=1)
     await node.register()
-    step(7200)
+    clock.step(7200)
     with refused("LIMIT_EXCEEDED"):
         await node.register()
 
 
-async def test_a_step_back_delays_no_heartbeat_and_no_long_poll(node, clock, step):
+async def test_a_step_back_delays_no_heartbeat_and_no_long_poll(node, clock):
     ann = await node.register()
     view = (await ann.CreateTable()).view
     cursor = {"table_id": view.table_id, "after_seq": view.seq}
@@ -41,7 +30,7 @@ async def test_a_step_back_delays_no_heartbeat_and_no_long_poll(node, clock, ste
         await anext(stream)
         poll = asyncio.create_task(ann.ListEvents(**cursor, wait={"seconds": 1}))
         await eventually(lambda: len(node.server._streams.open) == 2 or poll.done())
-        step(-3600)
+        clock.step(-3600)
         assert not (await asyncio.wait_for(poll, 30)).update.events
         clock.skip(15)
         await node.server._streams.wake_the_quiet()

@@ -8,7 +8,6 @@ from ipaddress import ip_network
 import pytest
 
 from grandprix import v1 as pb
-from grandprix_server.clock import Clock
 from grandprix_server.transport.addresses import client_address
 from tests.support.marks import on_both_ports, on_both_stores
 from tests.support.operations import AGAINST_A_BOT, resigned_race
@@ -19,13 +18,7 @@ from tests.support.waiting import drain, eventually
 
 LOOPBACK = (ip_network("127.0.0.1"),)
 
-
-@pytest.fixture(autouse=True)
-def time_stands_still(monkeypatch):
-    """But for `clock.skip`, so that waits are exact on a machine of any speed."""
-    now = time.time()
-    monkeypatch.setattr(Clock, "now", lambda _: now)
-    monkeypatch.setattr(Clock, "elapsed", lambda _: 0)
+pytestmark = pytest.mark.usefixtures("time_stands_still")
 
 
 class From(User):
@@ -301,6 +294,6 @@ async def test_a_registration_key_closes_registration_and_cannot_be_guessed_quic
         with refused("REGISTRATION_CLOSED"):
             await stranger.Register(name="Ann", registration_key=key)
     assert not (await stranger.ListPlayers()).players
-    assert (await stranger.Register(name="Ann", registration_key="sésame")).token
+    assert (await stranger.Register(name="Ann", registration_key="sésame\r\n")).token
     with limited("registrations-per-address", 1200):
         await stranger.Register(name="Ann", registration_key="guess")

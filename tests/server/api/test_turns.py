@@ -10,7 +10,6 @@ from grandprix import v1 as pb
 from grandprix_server.api import limits
 from grandprix_server.api.methods import Cost
 from grandprix_server.api.turns import Turns
-from grandprix_server.clock import Clock
 from tests.support.game import Game, asking
 from tests.support.marks import on_both_ports
 from tests.support.user import refused
@@ -140,8 +139,9 @@ async def test_only_so_many_calls_wait_and_one_that_gives_up_leaves_the_queue(st
 
 
 @on_both_ports
-async def test_large_responses_use_up_reads_but_never_moves(start_node, clock, monkeypatch):
-    monkeypatch.setattr(Clock, "elapsed", lambda _: 0)
+async def test_large_responses_use_up_reads_but_never_moves(
+    time_stands_still, start_node, clock, monkeypatch
+):
     node = await start_node(calls_per_player=2)
     game = await Game.start(node)
     mover, view = await game.turn()

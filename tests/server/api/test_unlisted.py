@@ -115,21 +115,44 @@ def test_a_code_typed_in_full_width_characters_is_read():
 
 async def test_guessing_is_limited_and_the_refusal_says_nothing_of_the_code(start_site, clock):
     site = await start_site(code_guesses=2)
-    ann, bob, accomplice = await site.players(3)
+    ann, bob = await site.players(2)
     code = (await create(ann, unlisted=True)).invite_code
     for _ in range(5):  # the right code is free
         await bob.GetTable(invite_code=code)
 
     guesses = await at_once(*(bob.JoinTable(invite_code=WRONG_CODE) for _ in range(10)))
     assert sorted(guesses) == ["LIMIT_EXCEEDED"] * 8 + ["TABLE_NOT_FOUND"] * 2
-    for user in (bob, accomplice, site.spectator):  # all at one address
-        for guess in (WRONG_CODE, code):
-            for method in (user.GetTable, user.ListEvents, user.GetReplay):
-                with refused("LIMIT_EXCEEDED") as caught:
-                    await method(invite_code=guess)
-                assert caught.value.limit == "code-guesses"
+    for guess in (WRONG_CODE, code):
+        for method in (bob.GetTable, bob.ListEvents, bob.GetReplay):
+            with refused("LIMIT_EXCEEDED") as caught:
+                await method(invite_code=guess)
+            assert caught.value.limit == "code-guesses"
     clock.skip(caught.value.retry_after)
     assert (await bob.JoinTable(invite_code=code)).view.my_seat == 1
+
+
+async def wrong_codes_answered(user, tries):
+    answers = await at_once(*(user.GetTable(invite_code=WRONG_CODE) for _ in range(tries)))
+    return answers.count("TABLE_NOT_FOUND")
+
+
+async def test_wrong_codes_from_one_address_lock_out_only_their_senders(
+    time_stands_still, start_node
+):
+    node = await start_node()
+    ann, bob, guesser, accomplice = await node.players(4)
+    code = (await create(ann, unlisted=True)).invite_code
+    assert await wrong_codes_answered(guesser, 30) == 20
+    assert await wrong_codes_answered(accomplice, 30) == 3
+    assert await node.spectator.GetTable(invite_code=code)
+    assert await wrong_codes_answered(node.spectator, 30) == 20
+    assert await wrong_codes_answered(bob, 1) == 1  # a slip of the finger
+    assert (await bob.JoinTable(invite_code=code)).view.my_seat == 1
+
+
+async def test_new_players_give_an_address_only_so_many_guesses(time_stands_still, start_node):
+    node = await start_node(code_guesses=1)
+    assert sum([await wrong_codes_answered(it, 1) for it in await node.players(55)]) == 50
 
 
 @on_both_stores
