@@ -1,6 +1,7 @@
 """`grandprix tables`, `grandprix leaderboard` and `grandprix watch`."""
 
 import asyncio
+import unicodedata
 
 import click
 from rich.console import Console
@@ -105,7 +106,7 @@ def _print(listing: Table) -> None:
 
 async def _sign_in_as_known(client: AsyncClient, server: Server, name: str | None) -> None:
     for known in identity.stored(server).values():
-        if name is None or name.strip() == known.name:
+        if name is None or unicodedata.normalize("NFC", name.strip()) == known.name:
             kind = pb.PlayerKind.Value(f"PLAYER_KIND_{known.kind.upper()}")
             await identity.sign_in(client, server, known.name, kind)
             return

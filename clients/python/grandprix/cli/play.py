@@ -2,6 +2,7 @@
 
 import asyncio
 import getpass
+import unicodedata
 from contextlib import suppress
 from typing import Any
 
@@ -128,13 +129,16 @@ async def _new_table(
     return await client.create_table(bots=[LEVELS[bot] for bot in bots], invitees=ids, **options)
 
 
+def _folded(name: str) -> str:
+    """Without regard to letter case, or to how accents were typed."""
+    return unicodedata.normalize("NFD", unicodedata.normalize("NFD", name).casefold())
+
+
 async def _player_id(client: AsyncClient, who: str) -> str:
     with suppress(NotFound, InvalidArgument):
         return (await client.get_player(who.strip() or "-")).player_id
-    wanted = who.strip().casefold()
-    ids = [
-        p.player_id async for p in client.list_players(online=True) if p.name.casefold() == wanted
-    ]
+    wanted = _folded(who.strip())
+    ids = [p.player_id async for p in client.list_players(online=True) if _folded(p.name) == wanted]
     if not ids:
         raise click.ClickException(f"nobody online is called {who!r}, and no player has that id")
     if len(ids) > 1:
