@@ -2,6 +2,7 @@
 
 import hmac
 from collections.abc import Awaitable, Callable
+from operator import countOf
 from typing import Protocol
 
 from grandprix import v1 as pb
@@ -16,6 +17,9 @@ from grandprix_server.storage.tables import TableRecords
 from grandprix_server.tables.feed import Feed
 from grandprix_server.tables.live import LiveTable
 from grandprix_server.tables.registry import Tables
+
+_URGENT = 1  # seconds before a deadline
+_SECONDS_PER_STREAM = 0.0001  # about what it takes to send one update
 
 
 class Cursor(Protocol):
@@ -55,10 +59,21 @@ class Access:
         self._clock = clock
 
     def for_move(self, call: Call, table_id: str) -> Awaitable[LiveTable]:
-        """As `for_command`. A move takes no turn, but loading a table for it does."""
-        if table_id in self._tables.loaded:
-            return self.for_command(call, table_id)
-        return self._load_for_move(call, table_id)
+        """As `for_command`, but in turn if the table must be loaded, or if others are moving.
+
+        Only a player who makes hundreds of moves a second then waits, and never near a deadline.
+        """
+        if not (live := self._tables.loaded.get(table_id)):
+            return self._load_for_move(call, table_id)
+        if self._limits.paces_moves(call) and not 0 < live.deadline < self._clock.now() + _URGENT:
+            return self._pace_move(call, live)
+        return self.for_command(call, table_id)
+
+    async def _pace_move(self, call: Call, live: LiveTable) -> LiveTable:
+        turn = await self._limits.take_turn(call, Cost.MOVE)
+        # Others' streams are free, or spectators could slow a player down.
+        turn.charge(_SECONDS_PER_STREAM * countOf(live.watchers.values(), call.payer))
+        return await self.for_command(call, live.table_id)
 
     async def _load_for_move(self, call: Call, table_id: str) -> LiveTable:
         turn = await self._limits.take_turn(call, Cost.MOVE)

@@ -194,6 +194,9 @@ class Limits:
     def _reads_of(self, call: Call) -> Rate:
         return self._player_reads if call.caller else self._address_reads
 
+    def paces_moves(self, call: Call) -> bool:
+        return not self._settings.no_limits and self.turns.others_are_moving(call.payer)
+
     async def take_turn(self, call: Call, cost: Cost) -> Turn:
         """No more of a caller's calls may wait than their rate lets them make at once."""
         if call.caller:

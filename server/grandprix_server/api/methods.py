@@ -9,8 +9,6 @@ from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from grandprix_server.api.call import Call
-
 Serve = TypeVar("Serve", bound=Callable[..., Any])
 
 
@@ -28,7 +26,7 @@ class Cost(Enum):
     """How a call is paid for: in calls from the rates (`limits`), and in time (`turns`)."""
 
     MOVE = auto()
-    """Takes no turn. A player's skips the address's rate, so that no neighbour stops a race."""
+    """Skips the address's rate, so that no neighbour stops a race. See `Access.for_move`."""
     CALL = auto()
     """Small, and so is its response."""
     READ = auto()
@@ -42,7 +40,7 @@ class Method(NamedTuple):
     descriptor: MethodDescriptor
     request_type: type[Message]
     response_type: type[Message]
-    serve: Callable[[Call, Any], Any]
+    serve: Callable[..., Any]
     who: Who
     cost: Cost
     logged: bool

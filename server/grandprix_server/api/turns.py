@@ -1,4 +1,4 @@
-"""Moves come first: all other work takes turns, and rests in proportion to the time it took.
+"""Moves come first: heavy work takes turns, and rests in proportion to the time it took.
 
 One event loop serves everybody, and it can't interrupt anything. What it can do is to put off the
 start of a call. So each caller has a debt: the loop's time that their calls have used, paid off as
@@ -16,12 +16,16 @@ import time
 from collections.abc import Awaitable, Generator
 from typing import Any, Generic, TypeVar
 
+from grandprix_server.api.methods import Cost
+
 T = TypeVar("T")
 
 _SHARE = 0.15
 """Of the loop's time, while others are moving. Those who are waiting divide it equally."""
 _LEAST_SHARE = 0.02
 """Enough to follow a race by long polls, however many others are waiting."""
+_MOVES_SHARE = 0.25
+"""For one player's moves. It is never divided, since their clocks are running."""
 _SMALL_DEBT = 0.002
 _OVERHEAD = 0.0003
 """About what a transport spends on a call, which can't be timed from here."""
@@ -44,7 +48,7 @@ class Turn:
 
     __slots__ = ("_caller", "_kind", "_started", "_turns", "_used", "_waived")
 
-    def __init__(self, turns: "Turns", caller: str, kind: object) -> None:
+    def __init__(self, turns: "Turns", caller: str, kind: Cost) -> None:
         self._turns = turns
         self._caller = caller
         self._kind = kind
@@ -103,7 +107,7 @@ class Turns:
     """It shares out the machine's own time, so it has no `Clock`."""
 
     def __init__(self) -> None:
-        self._accounts: dict[tuple[str, object], _Account] = {}
+        self._accounts: dict[tuple[str, Cost], _Account] = {}
         self._queues = 0  # accounts with somebody waiting
         self._mover = ""
         self._moved_at = self._another_moved_at = -math.inf
@@ -113,7 +117,7 @@ class Turns:
             self._mover, self._another_moved_at = player_id, self._moved_at
         self._moved_at = time.monotonic()
 
-    async def take(self, caller: str, kind: object) -> Turn:
+    async def take(self, caller: str, kind: Cost) -> Turn:
         """Each kind of work has its own debt, so no command waits behind its caller's reads."""
         account = self.account(caller, kind)
         if account.waiting or account.debt > _SMALL_DEBT:
@@ -122,34 +126,39 @@ class Turns:
         turn.charge(_OVERHEAD)
         return turn
 
-    def waiting(self, caller: str, kind: object) -> int:
+    def waiting(self, caller: str, kind: Cost) -> int:
         account = self._accounts.get((caller, kind))
         return account.waiting if account else 0
 
-    async def _queue_up(self, account: _Account, caller: str, kind: object) -> None:
+    async def _queue_up(self, account: _Account, caller: str, kind: Cost) -> None:
         self._queues += not account.waiting
         account.waiting += 1
         try:
             async with account.queue:
                 while (excess := self.account(caller, kind).debt - _SMALL_DEBT) > 0:
-                    await asyncio.sleep(min(excess / self._share(caller), _LONGEST_NAP))
+                    await asyncio.sleep(min(excess / self._share(caller, kind), _LONGEST_NAP))
         finally:
             account.waiting -= 1
             self._queues -= not account.waiting
 
-    def account(self, caller: str, kind: object) -> _Account:
+    def account(self, caller: str, kind: Cost) -> _Account:
         """Less what has been paid off since it was last looked at."""
         now = time.monotonic()
         if not (account := self._accounts.get((caller, kind))):
             account = self._accounts[caller, kind] = _Account(now)
-        account.debt = max(0, account.debt - (now - account.settled_at) * self._share(caller))
+        account.debt = max(0, account.debt - (now - account.settled_at) * self._share(caller, kind))
         account.settled_at = now
         return account
 
-    def _share(self, caller: str) -> float:
+    def others_are_moving(self, caller: str) -> bool:
         moved_at = self._another_moved_at if caller == self._mover else self._moved_at
-        if time.monotonic() - moved_at > _MOVING_SECONDS:
+        return time.monotonic() - moved_at < _MOVING_SECONDS
+
+    def _share(self, caller: str, kind: Cost) -> float:
+        if not self.others_are_moving(caller):
             return 1
+        if kind is Cost.MOVE:
+            return _MOVES_SHARE
         return max(_LEAST_SHARE, _SHARE / max(1, self._queues))
 
     def forget_the_settled(self) -> None:

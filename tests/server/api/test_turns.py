@@ -7,7 +7,7 @@ from contextlib import aclosing
 import pytest
 
 from grandprix import v1 as pb
-from grandprix_server.api import limits
+from grandprix_server.api import access, limits
 from grandprix_server.api.methods import Cost
 from grandprix_server.api.turns import Turns
 from tests.support.game import Game, asking
@@ -70,10 +70,10 @@ async def test_a_turn_is_charged_its_own_time_and_not_that_of_others():
 async def test_debts_are_paid_off_slowly_only_while_somebody_else_is_moving():
     turns = Turns()
     turns.note_move("ann")
-    assert turns._share("ann") == 1 and turns._share("bob") < 0.2
+    assert turns._share("ann", Cost.READ) == 1 and turns._share("bob", Cost.READ) < 0.2
     turns.note_move("bob")
     turns.note_move("bob")
-    assert turns._share("ann") == turns._share("bob") < 0.2
+    assert turns._share("ann", Cost.READ) == turns._share("bob", Cost.READ) < 0.2
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ async def test_a_debtor_waits_while_their_moves_and_everybody_else_go_on(node, c
     game = await Game.start(node)
     mover, view = await game.turn()
     debts = Debts(node, mover)
-    debts.run_up(cost, Cost.MOVE)
+    debts.run_up(cost)
     waiting = await debts.queued(cost, read(mover, game.id))
     assert await mover.answer(view) > view.seq
     assert await read(await node.register(), game.id)
@@ -120,6 +120,25 @@ async def test_a_move_waits_for_a_turn_to_load_its_table_which_is_free_in_a_race
     debts.let_off(Cost.MOVE)
     assert (await waiting).seq > view.seq
     assert [turn._used for turn in turns] == [0]
+
+
+async def test_a_flood_of_moves_waits_for_others_but_not_past_its_deadline(node, monkeypatch):
+    game, other = await Game.start(node, move_timer={"seconds": 3600}), await Game.start(node)
+    mover, view = await game.turn()
+    debts = Debts(node, mover)
+    debts.run_up(Cost.MOVE)
+    assert await mover.answer(view) > view.seq  # nobody else has moved
+
+    await other.step()
+    mover, view = await game.turn()
+    debts = Debts(node, mover)
+    debts.run_up(Cost.MOVE)
+    waiting = await debts.queued(Cost.MOVE, mover.answer(view))
+    await other.step()
+    monkeypatch.setattr(access, "_URGENT", 3601)
+    seq = await mover.answer(view)
+    debts.let_off(Cost.MOVE)
+    assert await waiting == seq > view.seq
 
 
 async def test_only_so_many_calls_wait_and_one_that_gives_up_leaves_the_queue(start_node, clock):
