@@ -118,7 +118,7 @@ class Settings:
     calls_per_player: float = _limit(200, "Calls a second; accepted moves are free.")
     calls_per_address: float = _limit(500, "Calls a second, other than players' moves.")
     registrations_per_address: float = _limit(300, "Registrations an hour.")
-    code_guesses: float = _limit(20, "Wrong invite codes a minute, per address and per player.")
+    code_guesses: float = _limit(20, "Wrong invite codes a minute; per address without a token.")
     rated_races_per_day: float = _limit(50, "Between the same players; later ones are unrated.")
     tables_per_player: float = _limit(200, "Tables waiting or racing.")
     streams_per_player: float = _limit(250, "Open streams and long polls.")
