@@ -70,6 +70,12 @@ class TableNotFound(CallError):
         super().__init__(pb.ERROR_REASON_TABLE_NOT_FOUND, message)
 
 
+class TableWrittenOff(CallError):
+    def __init__(self) -> None:
+        message = "the operator closed this table because its record is damaged: it can't be shown"
+        super().__init__(pb.ERROR_REASON_WRONG_PHASE, message)
+
+
 class LimitExceeded(CallError):
     def __init__(self, limit: str, advice: str, retry_after: float | None = None) -> None:
         super().__init__(pb.ERROR_REASON_LIMIT_EXCEEDED, f"limit {limit} reached: {advice}")

@@ -15,13 +15,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from grandprix_server.admin.copy import copy_store
-from grandprix_server.admin.moderation import Unreadable, close_table
+from grandprix_server.admin.moderation import Closing, close_table
 from grandprix_server.admin.opening import existing_database, tables_of
 from grandprix_server.clock import Clock
 from grandprix_server.errors import OperatorError, StoreUnavailable
 from grandprix_server.storage import schema
 from grandprix_server.storage.sqlite import SqliteDatabase, server_lock
 from grandprix_server.storage.store import Store, is_url
+from grandprix_server.storage.write_off import open_table_ids
 
 
 async def back_up(location: str, file: Path) -> Counter[str]:
@@ -45,7 +46,7 @@ async def back_up(location: str, file: Path) -> Counter[str]:
 @dataclass
 class Restored:
     cancelled: int = 0
-    damaged: list[Unreadable] = field(default_factory=list)
+    damaged: list[str] = field(default_factory=list)
     set_aside: Path | None = None
     """Where the database that was replaced now is."""
 
@@ -85,11 +86,11 @@ async def _prepare(file: Path, draft: Path) -> Restored:
     try:
         store = Store(database, await schema.migrate(database), Clock())
         tables = tables_of(store)
-        for (table_id,) in await database.run("SELECT table_id FROM open_tables"):
-            try:
-                restored.cancelled += await close_table(tables, table_id)
-            except Unreadable as error:  # no reason to lose all the others
-                restored.damaged.append(error)
+        for table_id in await open_table_ids(database):
+            outcome = await close_table(store, tables, table_id)
+            restored.cancelled += outcome is not Closing.CLOSED_ALREADY
+            if outcome is Closing.WRITTEN_OFF:
+                restored.damaged.append(table_id)
             tables.loaded.clear()
     except StoreUnavailable as error:
         raise OperatorError(f"cannot write in {draft.parent.parent}: {error.cause}") from error

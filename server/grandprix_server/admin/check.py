@@ -7,7 +7,7 @@ from grandprix import v1 as pb
 from grandprix.replay import ReplayError, verify_replay
 from grandprix_engine.shuffle import commitment_to
 from grandprix_server.admin.opening import existing_store, tables_of
-from grandprix_server.errors import OperatorError, StoreUnavailable, TableNotFound
+from grandprix_server.errors import OperatorError, StoreUnavailable, TableNotFound, TableWrittenOff
 from grandprix_server.storage.database import Database
 from grandprix_server.tables.live import LiveTable
 from grandprix_server.tables.registry import Tables
@@ -96,4 +96,6 @@ def _check_events(live: LiveTable) -> bool:
 def _describe(error: Exception) -> str:
     if isinstance(error, _Damage | ReplayError):
         return str(error)
+    if isinstance(error, TableWrittenOff):
+        return "it was written off as damaged"
     return f"its log can't be read ({type(error).__name__})"  # its words may quote a hand

@@ -15,6 +15,7 @@ from grandprix_server.admin.backup import restore as restore_backup
 from grandprix_server.admin.check import check as check_store
 from grandprix_server.admin.compact import compact as compact_file
 from grandprix_server.admin.copy import copy_to_postgres
+from grandprix_server.admin.moderation import Closing
 from grandprix_server.errors import OperatorError
 from grandprix_server.settings import not_blank
 from grandprix_server.storage.store import is_url
@@ -64,8 +65,8 @@ async def restore(database: str, file: Path) -> None:
     A PostgreSQL database must be empty.
     """
     restored = await restore_backup(file, database)
-    for damage in restored.damaged:
-        click.echo(f"Warning: {damage}.", err=True)
+    for table_id in restored.damaged:
+        click.echo(f"Warning: table {table_id} is damaged, and can't be shown.", err=True)
     click.echo(f"Restored {file}. Open tables closed, finished ones too: {restored.cancelled}.")
     if restored.set_aside:
         click.echo(f"The database that it replaced is now {restored.set_aside}.")
@@ -117,8 +118,12 @@ async def reset_token(database: str, player_id: str) -> None:
 @click.argument("table_id")
 async def cancel_table(database: str, table_id: str) -> None:
     """Close a table in any phase; a race ends with no result."""
-    closed = await moderation.cancel_table(database, table_id)
-    click.echo(f"Closed {table_id}." if closed else f"{table_id} was closed already.")
+    lines = {
+        Closing.CLOSED: f"Closed {table_id}.",
+        Closing.CLOSED_ALREADY: f"{table_id} was closed already.",
+        Closing.WRITTEN_OFF: f"Closed {table_id}, which is damaged, and can't be shown.",
+    }
+    click.echo(lines[await moderation.cancel_table(database, table_id)])
 
 
 @click.command()

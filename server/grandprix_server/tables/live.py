@@ -11,6 +11,7 @@ from grandprix_server.eventlog.live import LiveLog
 from grandprix_server.settings import Settings
 from grandprix_server.storage.records import Request
 from grandprix_server.storage.store import Store
+from grandprix_server.storage.write_off import is_write_off
 from grandprix_server.tables import history
 from grandprix_server.tables.change import Change, Command
 from grandprix_server.tables.table import Table
@@ -71,6 +72,10 @@ class LiveTable(LiveLog[Change]):
 
     def _fold(self, row: bytes) -> None:
         events = pb.Update.FromString(row).events
+        if events and not events[0].seq and is_write_off(row):
+            # This node read the log while it was sound, so it can tell its watchers.
+            events[0].seq = self.table.seq + 1
+            row = pb.Update(events=events).SerializeToString()
         if not events or events[0].seq != self.table.seq + 1:
             raise ValueError(f"row {len(self.rows)} of {self.table_id} is damaged")
         self.table = self.table.after(events)

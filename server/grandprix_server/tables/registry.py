@@ -7,11 +7,12 @@ from grandprix import v1 as pb
 from grandprix_server import ids, metrics
 from grandprix_server.clock import Clock
 from grandprix_server.concurrency import outcome_of
-from grandprix_server.errors import TableNotFound
+from grandprix_server.errors import TableNotFound, TableWrittenOff
 from grandprix_server.eventlog.cache import LogCache
 from grandprix_server.settings import Settings
 from grandprix_server.storage.records import Request, Setup
 from grandprix_server.storage.store import Store
+from grandprix_server.storage.write_off import is_write_off
 from grandprix_server.tables import seating
 from grandprix_server.tables.change import Change
 from grandprix_server.tables.commit import TableCommitter
@@ -61,6 +62,8 @@ class Tables(LogCache[LiveTable]):
         rows = await self._store.logs.rows_from({log_id: 0}) if setup else []
         if not setup or not rows:
             raise TableNotFound
+        if is_write_off(rows[-1][2]):
+            raise TableWrittenOff
         live = self.loaded.get(log_id)  # someone may have loaded it meanwhile
         if not live:
             created = pb.Update.FromString(rows[0][2]).events[0]

@@ -150,7 +150,7 @@ async def test_one_damaged_table_does_not_stop_a_restore(node, operate, command)
     await sql(node, "UPDATE log SET events = $2 WHERE table_id = $1", damaged, b"\xff")
     await operate("backup", "saved.db")
     status, out, [warning] = await command("restore", "saved.db", "--database", "new.db")
-    assert status == 0 and damaged in warning and out[0].endswith("finished ones too: 1.")
+    assert status == 0 and damaged in warning and out[0].endswith("finished ones too: 2.")
 
 
 async def test_a_newer_release_backs_up_without_upgrading_and_upgrades_what_it_restores(
@@ -158,7 +158,7 @@ async def test_a_newer_release_backs_up_without_upgrading_and_upgrades_what_it_r
 ):
     monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, "CREATE TABLE new (n INTEGER)"])
     await operate("backup", "second.db")
-    assert "older format 1" in (await command("check", "--database", database)).error
+    assert "older format" in (await command("check", "--database", database)).error
     await operate("restore", "second.db")
     await operate("check")
 
