@@ -30,7 +30,8 @@ def test_every_function_is_in_the_file_that_is_named():
     assert len(named) > 8
     for owner, function, path in named:
         source = (SERVER / path).read_text()
-        assert f"def {function}(" in source and f"class {owner}" in source + "class ", path
+        for name in filter(None, (owner, function)):
+            assert re.search(rf"(def|class) {name}\b", source), (name, path)
 
 
 def test_the_diagram_has_the_layers_in_the_order_that_is_enforced():
