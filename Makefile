@@ -2,7 +2,7 @@
 PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
-WEB_MODULES := clients/web/node_modules/.package-lock.json
+NODE_MODULES := clients/node_modules/.package-lock.json
 
 .PHONY: run test lint generate freeze web lint-web setup
 
@@ -23,24 +23,26 @@ lint: setup
 	$(BIN)/buf format --diff --exit-code
 	$(BIN)/python scripts/generate.py --check
 
-generate: setup ## rewrite the Python stubs after a change to the protos
+generate: setup ## rewrite the Python and TypeScript stubs after a change to the protos
 	$(BIN)/python scripts/generate.py
+	@$(MAKE) --no-print-directory $(NODE_MODULES)
+	node clients/typescript/generate.mjs
 
 freeze: setup ## record an addition to the public surface, or a new stored format
 	$(BIN)/python -m tests.release.freeze
 
-web: $(WEB_MODULES) ## serve the web front-end; ARGS="--server http://127.0.0.1:8080 --port 5173"
+web: $(NODE_MODULES) ## serve the web front-end; ARGS="--server http://127.0.0.1:8080 --port 5173"
 	@exec node clients/web/build.mjs --port 5173 $(ARGS)
 
-lint-web: setup $(WEB_MODULES)
-	cd clients/web && npm run --silent lint
-	@cd clients/web && fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT \
-		&& ../../$(BIN)/buf generate --output "$$fresh" && diff -rq "$$fresh/src/gen" src/gen \
-		|| { echo 'The TypeScript stubs are out of date. Run `npm run generate` in clients/web.'; exit 1; }
+lint-web: setup $(NODE_MODULES)
+	cd clients && npm run --silent lint
+	@cd clients/typescript && fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT \
+		&& node generate.mjs "$$fresh" && diff -rq "$$fresh/src/gen" src/gen \
+		|| { echo 'The TypeScript stubs are out of date. Run `make generate`.'; exit 1; }
 
-$(WEB_MODULES): clients/web/package-lock.json
-	@command -v npm >/dev/null || { echo "The web front-end needs Node.js 20.11 or later, with npm."; exit 1; }
-	cd clients/web && npm ci
+$(NODE_MODULES): clients/package-lock.json
+	@command -v npm >/dev/null || { echo "The TypeScript clients need Node.js 20.11 or later, with npm."; exit 1; }
+	cd clients && npm ci
 
 setup: $(UV)
 	@$(UV) sync --quiet --frozen --inexact --all-extras --python $(PYTHON)

@@ -16,7 +16,8 @@ import pytest
 
 from tests.support.docs import ROOT
 
-WEB = ROOT / "clients/web"
+CLIENTS = ROOT / "clients"
+WEB = CLIENTS / "web"
 _http = httpx.Client(trust_env=False, timeout=30)
 
 
@@ -32,11 +33,9 @@ class Site:
 def install():
     if not shutil.which("npm"):
         pytest.skip("the web tests need Node.js and npm on the PATH")
-    with (WEB / "package-lock.json").open() as lock:
+    with (CLIENTS / "package-lock.json").open() as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # Two workers must not run `npm ci` at once.
-        subprocess.run(
-            ["make", "clients/web/node_modules/.package-lock.json"], cwd=ROOT, check=True
-        )
+        subprocess.run(["make", "clients/node_modules/.package-lock.json"], cwd=ROOT, check=True)
 
 
 @contextmanager

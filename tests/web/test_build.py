@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from tests.support.docs import ROOT
-from tests.web.site import WEB, install
+from tests.web.site import CLIENTS, WEB, install
 
 
 def test_make_web_serves_the_page_on_loopback_for_the_server_named(shared_server):
@@ -46,7 +46,11 @@ def test_a_bad_flag_is_one_line(flags, complaint):
 
 
 def test_the_lock_file_pins_every_package_and_names_no_registry():
-    lock = json.loads((WEB / "package-lock.json").read_text())
-    packages = [package for path, package in lock["packages"].items() if path]
+    lock = json.loads((CLIENTS / "package-lock.json").read_text())
+    packages = [
+        package
+        for path, package in lock["packages"].items()
+        if "node_modules/" in path and not package.get("link")
+    ]
     assert packages
     assert all("integrity" in package and "resolved" not in package for package in packages)

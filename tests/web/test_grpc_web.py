@@ -5,7 +5,7 @@ from tests.support.docs import ROOT
 from tests.support.operations import AGAINST_A_BOT
 from tests.support.transports import path_of, request_type, response_type
 
-LIBRARY = ROOT / "clients/web/node_modules/grpc-web/index.js"
+LIBRARY = ROOT / "clients/node_modules/grpc-web/index.js"
 # Messages pass through the page as arrays of bytes, so it needs no stubs of its own.
 CLIENT = """([library, address]) => {
   const module = {exports: {}};

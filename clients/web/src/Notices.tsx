@@ -1,8 +1,8 @@
 // What the page says when something goes wrong.
 import { ConnectError } from "@connectrpc/connect";
 import { signal } from "@preact/signals";
+import { ErrorReason } from "grandprix-client";
 import { reasonOf } from "./connection";
-import { ErrorReason } from "./gen/grandprix/v1/error_pb";
 import { forgetMe, reconnecting, serverUrl } from "./session";
 import { t } from "./text";
 

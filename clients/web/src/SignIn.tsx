@@ -1,8 +1,8 @@
 // Asks for a name the first time that a call needs a player.
 import { signal } from "@preact/signals";
+import { ErrorReason } from "grandprix-client";
 import { useRef, useState } from "preact/hooks";
 import { reasonOf } from "./connection";
-import { ErrorReason } from "./gen/grandprix/v1/error_pb";
 import { explain } from "./Notices";
 import { me, register } from "./session";
 import { t } from "./text";

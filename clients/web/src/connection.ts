@@ -3,11 +3,11 @@
 import { durationMs } from "@bufbuild/protobuf/wkt";
 import { Code, ConnectError, createClient, type Interceptor } from "@connectrpc/connect";
 import { createConnectTransport } from "@connectrpc/connect-web";
-import { ErrorInfoSchema, RetryInfoSchema } from "./gen/google/rpc/error_details_pb";
-import { ErrorReason } from "./gen/grandprix/v1/error_pb";
-import { GameService } from "./gen/grandprix/v1/game_service_pb";
-import { PlayerService } from "./gen/grandprix/v1/player_service_pb";
-import { TableService } from "./gen/grandprix/v1/table_service_pb";
+import { ErrorReason, GameService, PlayerService, TableService } from "grandprix-client";
+import {
+  ErrorInfoSchema,
+  RetryInfoSchema,
+} from "../../typescript/src/gen/google/rpc/error_details_pb";
 
 /** The server speaks at least every 15 s, so two missed heartbeats mean a dead connection. */
 const STREAM_SILENCE_MS = 35_000;

@@ -1,6 +1,6 @@
 // Where the page is: home, #table=ID, or #code=INVITE. A fragment never reaches a server's logs.
 import { signal } from "@preact/signals";
-import type { View } from "./gen/grandprix/v1/table_pb";
+import type { View } from "grandprix-client";
 
 export interface Route {
   table: string;

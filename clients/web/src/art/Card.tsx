@@ -1,5 +1,5 @@
 // A card's two sides. Its size comes from the CSS variable --card.
-import { Card } from "../gen/grandprix/v1/race_pb";
+import { Card } from "grandprix-client";
 import { cardName } from "../text";
 import { Icon } from "./Icon";
 

@@ -1,8 +1,9 @@
 // The circuit from above. A car stands at km / distance of one lap, and drives there.
+
+import type { Seat } from "grandprix-client";
+import { Card, CarStatus } from "grandprix-client";
 import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { Card, CarStatus } from "../gen/grandprix/v1/race_pb";
-import type { Seat } from "../gen/grandprix/v1/table_pb";
 import { t } from "../text";
 import { CarShape } from "./Car";
 import { Icon, StatusIcon } from "./Icon";

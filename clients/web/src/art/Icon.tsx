@@ -1,6 +1,7 @@
 // A picture for each card, on a grid of 48.
+
+import { Card, CarStatus } from "grandprix-client";
 import type { VNode } from "preact";
-import { Card, CarStatus } from "../gen/grandprix/v1/race_pb";
 
 const [INK, RED, GREEN, GOLD, BLUE, STEEL] = [
   "#1d2330",

@@ -1,8 +1,7 @@
 // The home page: every way into a race.
 import { create } from "@bufbuild/protobuf";
+import { CarStatus, SeatSchema } from "grandprix-client";
 import { Circuit } from "../art/Circuit";
-import { CarStatus } from "../gen/grandprix/v1/race_pb";
-import { SeatSchema } from "../gen/grandprix/v1/table_pb";
 import { me } from "../session";
 import { t } from "../text";
 import { NewTable } from "./NewTable";

@@ -1,7 +1,7 @@
 // Racing other people: a new table, a match with strangers, or a friend's code.
 import { durationFromMs } from "@bufbuild/protobuf/wkt";
+import { CounterAttack } from "grandprix-client";
 import { useState } from "preact/hooks";
-import { CounterAttack } from "../gen/grandprix/v1/table_pb";
 import { useCall } from "../hooks";
 import { enter, linkTo } from "../route";
 import { asPlayer } from "../SignIn";

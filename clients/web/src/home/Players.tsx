@@ -1,6 +1,7 @@
 // The best players, and the remote bots that can be challenged.
+
+import { type Player, PlayerKind } from "grandprix-client";
 import { useState } from "preact/hooks";
-import { type Player, PlayerKind } from "../gen/grandprix/v1/player_pb";
 import { useCall, usePolled } from "../hooks";
 import { enter } from "../route";
 import { asPlayer } from "../SignIn";

@@ -1,6 +1,7 @@
 // A race against built-in bots, in one call.
+
+import { BotLevel } from "grandprix-client";
 import { useState } from "preact/hooks";
-import { BotLevel } from "../gen/grandprix/v1/player_pb";
 import { useCall } from "../hooks";
 import { enter } from "../route";
 import { asPlayer } from "../SignIn";

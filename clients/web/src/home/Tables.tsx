@@ -1,8 +1,9 @@
 // The tables to resume, join or watch.
+
+import type { WatchMyTablesResponse } from "grandprix-client";
+import { Phase, type TableSummary } from "grandprix-client";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { Phase, type TableSummary } from "../gen/grandprix/v1/table_pb";
-import type { WatchMyTablesResponse } from "../gen/grandprix/v1/table_service_pb";
 import { useCall, usePolled, useTask } from "../hooks";
 import { enter, linkTo } from "../route";
 import { asPlayer } from "../SignIn";

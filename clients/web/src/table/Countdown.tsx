@@ -1,8 +1,8 @@
 // The time left for the open decision, by the server's clock.
 import { durationMs, timestampMs } from "@bufbuild/protobuf/wkt";
+import type { View } from "grandprix-client";
+import { DecisionKind } from "grandprix-client";
 import { useEffect, useState } from "preact/hooks";
-import { DecisionKind } from "../gen/grandprix/v1/race_pb";
-import type { View } from "../gen/grandprix/v1/table_pb";
 import { t } from "../text";
 
 /** An untimed turn's deadline is the server's idle limit, worth showing only when it is near. */

@@ -1,7 +1,8 @@
 // Each car's distance, state and protections.
+
+import type { Seat, View } from "grandprix-client";
+import { Card, CarStatus } from "grandprix-client";
 import { Icon, StatusIcon } from "../art/Icon";
-import { Card, CarStatus } from "../gen/grandprix/v1/race_pb";
-import type { Seat, View } from "../gen/grandprix/v1/table_pb";
 import { cardName, driverName, label, t } from "../text";
 
 export function Drivers({ view }: { view: View }) {

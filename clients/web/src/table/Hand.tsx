@@ -1,7 +1,8 @@
 // The player's cards, and sending a move. What can be played comes from legal_moves alone.
+
+import { Action, type Card, DecisionKind, type Move } from "grandprix-client";
 import { useState } from "preact/hooks";
 import { CardFace } from "../art/Card";
-import { Action, type Card, DecisionKind, type Move } from "../gen/grandprix/v1/race_pb";
 import { dismiss, report } from "../Notices";
 import { api } from "../session";
 import { cardName, t } from "../text";

@@ -1,6 +1,5 @@
 // What happened, in words, newest first.
-import type { Event } from "../gen/grandprix/v1/event_pb";
-import type { View } from "../gen/grandprix/v1/table_pb";
+import type { Event, View } from "grandprix-client";
 import { cardName, driverName, label, t } from "../text";
 import type { TableState } from "./useTable";
 

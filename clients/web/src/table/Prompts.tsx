@@ -1,9 +1,9 @@
 // What the player is asked, with a button for each legal answer.
 import { durationMs } from "@bufbuild/protobuf/wkt";
+import type { View } from "grandprix-client";
+import { Action, type Card, type Move } from "grandprix-client";
 import { useEffect } from "preact/hooks";
 import { CardFace } from "../art/Card";
-import { Action, type Card, type Move } from "../gen/grandprix/v1/race_pb";
-import type { View } from "../gen/grandprix/v1/table_pb";
 import { focusOnShow } from "../hooks";
 import { cardName, driverName, t } from "../text";
 

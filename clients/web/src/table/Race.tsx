@@ -1,7 +1,8 @@
 // The race screen: the circuit, the drivers, the log, and under them the hand or the ranking.
+
+import type { View } from "grandprix-client";
 import { CardBack, CardFace } from "../art/Card";
 import { Circuit } from "../art/Circuit";
-import type { View } from "../gen/grandprix/v1/table_pb";
 import { useCall } from "../hooks";
 import { api } from "../session";
 import { driverName, t } from "../text";

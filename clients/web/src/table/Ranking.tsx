@@ -1,7 +1,7 @@
 // The end of a race: the podium and the offer of a rematch.
+
+import type { Result, Standing, View } from "grandprix-client";
 import { CarPicture } from "../art/Car";
-import type { Result, Standing } from "../gen/grandprix/v1/race_pb";
-import type { View } from "../gen/grandprix/v1/table_pb";
 import { focusOnShow, useCall } from "../hooks";
 import { goHome, linkTo } from "../route";
 import { api } from "../session";

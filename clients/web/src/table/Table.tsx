@@ -1,6 +1,7 @@
 // One table, from its waiting room to its rematch.
+
+import { Phase } from "grandprix-client";
 import { useEffect } from "preact/hooks";
-import { Phase } from "../gen/grandprix/v1/table_pb";
 import { explain } from "../Notices";
 import { linkTo, type Route } from "../route";
 import { label, t } from "../text";

@@ -1,8 +1,9 @@
 // A table before the start: who is there, and how to fill the other seats.
+
+import type { View } from "grandprix-client";
 import { useRef, useState } from "preact/hooks";
 import { CarPicture } from "../art/Car";
 import { Circuit } from "../art/Circuit";
-import type { View } from "../gen/grandprix/v1/table_pb";
 import { useCall } from "../hooks";
 import { goHome, linkTo } from "../route";
 import { asPlayer } from "../SignIn";

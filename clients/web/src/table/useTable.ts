@@ -1,10 +1,9 @@
 // Follows one table. The latest view is the whole state; the events only feed the log.
 import { timestampMs } from "@bufbuild/protobuf/wkt";
+import type { Event, View } from "grandprix-client";
+import { ErrorReason } from "grandprix-client";
 import { useState } from "preact/hooks";
 import { reasonOf } from "../connection";
-import { ErrorReason } from "../gen/grandprix/v1/error_pb";
-import type { Event } from "../gen/grandprix/v1/event_pb";
-import type { View } from "../gen/grandprix/v1/table_pb";
 import { useTask } from "../hooks";
 import type { Route } from "../route";
 import { api, me } from "../session";

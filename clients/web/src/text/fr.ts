@@ -1,8 +1,14 @@
-import { ErrorReason } from "../gen/grandprix/v1/error_pb";
-import { CloseReason } from "../gen/grandprix/v1/event_pb";
-import { BotLevel, PlayerKind } from "../gen/grandprix/v1/player_pb";
-import { Card, CarStatus, FinishReason, RetireReason } from "../gen/grandprix/v1/race_pb";
-import { CounterAttack } from "../gen/grandprix/v1/table_pb";
+import {
+  BotLevel,
+  Card,
+  CarStatus,
+  CloseReason,
+  CounterAttack,
+  ErrorReason,
+  FinishReason,
+  PlayerKind,
+  RetireReason,
+} from "grandprix-client";
 import type { en } from "./en";
 
 // The space before ! ? and : is a no-break space.

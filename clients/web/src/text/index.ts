@@ -1,7 +1,6 @@
 // The page's words, in the language chosen.
 import { computed, effect, signal } from "@preact/signals";
-import type { Card } from "../gen/grandprix/v1/race_pb";
-import type { Seat, SeatSummary } from "../gen/grandprix/v1/table_pb";
+import type { Card, Seat, SeatSummary } from "grandprix-client";
 import { load, save } from "../storage";
 import { en } from "./en";
 import { fr } from "./fr";

@@ -4,6 +4,6 @@ inputs:
   - directory: ../../protos
   - directory: protos
 plugins:
-  - local: node_modules/.bin/protoc-gen-es
+  - local: ../node_modules/.bin/protoc-gen-es
     out: src/gen
-    opt: target=ts
+    opt: [target=ts, import_extension=js]
