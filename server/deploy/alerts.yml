@@ -64,6 +64,11 @@ groups:
         labels: {severity: page}
         annotations: {summary: "{{ $labels.instance }} is turning players away."}
 
+      - alert: GrandprixCertificateExpiring
+        expr: (grandprix_certificate_expiry_timestamp_seconds > 0) - time() < 7 * 86400
+        labels: {severity: page}
+        annotations: {summary: "{{ $labels.instance }} has under a week left on its certificate."}
+
       - alert: GrandprixFewFilesLeft
         expr: process_open_fds{job="grandprix"} / process_max_fds{job="grandprix"} > 0.8
         for: 5m

@@ -152,3 +152,17 @@ tests:
         exp_alerts:
           - exp_labels: {instance: a, job: grandprix, severity: page}
             exp_annotations: {summary: "a is near its limit of open files."}
+
+  - interval: 1m
+    input_series:
+      - series: grandprix_certificate_expiry_timestamp_seconds{instance="a"}
+        values: 606000x40 # a week and 20 minutes
+      - series: grandprix_certificate_expiry_timestamp_seconds{instance="without-tls"}
+        values: 0x40
+    alert_rule_test:
+      - {eval_time: 19m, alertname: GrandprixCertificateExpiring, exp_alerts: []}
+      - eval_time: 35m
+        alertname: GrandprixCertificateExpiring
+        exp_alerts:
+          - exp_labels: {instance: a, severity: page}
+            exp_annotations: {summary: "a has under a week left on its certificate."}

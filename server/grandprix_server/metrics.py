@@ -36,6 +36,9 @@ def _histogram(
 BUILD = _gauge("build_info", "Always 1; the labels say what runs.", "version", "python")
 BUILD.labels(version("grandprix-service"), platform.python_version()).set(1)
 READY = _gauge("ready", "1 while the node is serving and its store answers.")
+CERTIFICATE_EXPIRY = _gauge(
+    "certificate_expiry_timestamp_seconds", "When the TLS certificate expires; 0 without one."
+)
 LOOP_LAG = _histogram("event_loop_lag_seconds", "How late the event loop runs a timer.")
 
 CALLS = _counter("calls_total", "Calls ended, by method and status code.", "method", "code")

@@ -19,6 +19,8 @@ log = structlog.get_logger()
 
 def serve(settings: Settings) -> None:
     """Until SIGTERM or Ctrl-C. Raises OperatorError if it can't start."""
+    if sys.platform != "win32":
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until there is a certificate to reload
     logs.configure(settings.log_level)
     _allow_many_connections()
     hand_over_in_batches()
@@ -36,6 +38,8 @@ async def _serve(settings: Settings) -> None:
         with suppress(NotImplementedError):  # Windows
             loop.add_signal_handler(signum, stopping.set)
     server = await Server.start(settings, Clock())
+    if sys.platform != "win32":
+        loop.add_signal_handler(signal.SIGHUP, _reload_certificate, server)
     # Moves make much garbage but few cycles, and what start-up made lives for good.
     gc.freeze()
     gc.set_threshold(20_000, 20, 20)
@@ -45,6 +49,13 @@ async def _serve(settings: Settings) -> None:
         log.info("stopping")
         await server.stop()
         log.info("stopped")
+
+
+def _reload_certificate(server: Server) -> None:
+    if server.certificate:
+        server.certificate.reload()
+    else:
+        log.info("there is no certificate to reload")
 
 
 def hand_over_in_batches() -> None:

@@ -29,9 +29,10 @@ from grandprix_server.storage.retention import delete_closed_before
 from grandprix_server.storage.store import Store
 from grandprix_server.tables.matchmaking import Matchmaker
 from grandprix_server.tables.registry import Tables
+from grandprix_server.transport.certificate import Certificate
 from grandprix_server.transport.grpc_port import GrpcPort
 from grandprix_server.transport.http_port import HttpPort
-from grandprix_server.transport.listening import is_loopback, load_tls
+from grandprix_server.transport.listening import warn_of_exposure
 from grandprix_server.transport.metrics_port import metrics_app
 from grandprix_server.transport.web_port import web_port
 
@@ -43,17 +44,12 @@ _DAY = 24 * 60 * 60
 _LAG_SAMPLE_SECONDS = 0.1
 
 
-def warn_of_clear_text(settings: Settings) -> None:
-    for flag, address in (("grpc", settings.grpc), ("web", settings.web)):
-        if address and not is_loopback(address) and not settings.tls_cert:
-            log.warning("beyond loopback without TLS: tokens travel in clear", port=flag)
-
-
 class Server:
     def __init__(self, store: Store, clock: Clock, settings: Settings) -> None:
         self.store = store
         self.tables = Tables(store, clock, settings)
         self.ports: dict[str, GrpcPort | HttpPort] = {}
+        self.certificate: Certificate | None = None
         self._clock = clock
         self._settings = settings
         self._limits = Limits(settings, clock, store.listings)
@@ -103,7 +99,7 @@ class Server:
         self._chores = [asyncio.create_task(self._repeat(*chore)) for chore in chores]
         self._chores.append(asyncio.create_task(self._measure_lag()))
 
-        warn_of_clear_text(self._settings)
+        warn_of_exposure(self._settings)
         addresses = {flag: str(port.address) for flag, port in self.ports.items()}
         release = version("grandprix-service")
         log.info("serving", **addresses, database=self.store.database.name, version=release)
@@ -127,7 +123,8 @@ class Server:
         ]
         for method in methods:  # an alert can't see the rise of a counter that wasn't there
             metrics.CALLS.labels(method.name, "INTERNAL")
-        gate, tls = Gate(settings, self._sessions, limits, streams), load_tls(settings)
+        gate = Gate(settings, self._sessions, limits, streams)
+        self.certificate = tls = Certificate.of(settings)
         self.ports["grpc"] = GrpcPort(gate, methods, settings, tls, lambda: self.ready)
         if settings.web:
             self.ports["web"] = web_port(gate, methods, settings, settings.web, tls)

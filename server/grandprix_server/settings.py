@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, TypeVar
 
 import click
+from yarl import URL
 
 T = TypeVar("T")
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
@@ -33,10 +34,14 @@ def _address_or_off(text: str) -> Address | None:
 
 
 def _origin(text: str) -> str:
+    """As a browser writes it: in lower case and ASCII, without the scheme's usual port."""
     origin = text.strip().lower().removesuffix("/")
-    if not re.fullmatch(r"\*|[a-z][a-z0-9+.-]*://[^/\s*,]+", origin):
-        raise ValueError(f"{text!r} is not an origin, such as https://example.com, or *")
-    return origin
+    if origin == "*":
+        return origin
+    with suppress(ValueError):
+        if re.fullmatch(r"[a-z][a-z0-9+.-]*://[^/\s*,@?#]+", origin):
+            return str(URL(origin).origin())
+    raise ValueError(f"{text!r} is not an origin, such as https://example.com, or *")
 
 
 def _network(text: str) -> Network:
@@ -65,6 +70,7 @@ def _limit(default: int, meaning: str) -> float:
     return _setting(default, meaning, click.IntRange(1, 10**9), "N")
 
 
+_AROUND_A_FILE = "\ufeff\r\n"
 _FILE = click.Path(exists=True, dir_okay=False)
 
 
@@ -166,6 +172,14 @@ class _Flag(click.Option):
             if text and self.multiple
             else super().value_from_envvar(ctx)
         )
+
+    def type_cast_value(self, ctx: click.Context, value: Any) -> Any:
+        """A value that came from a file often keeps its line ending, or its byte order mark."""
+        if isinstance(value, str):
+            value = value.strip(_AROUND_A_FILE)
+        elif isinstance(value, list | tuple):
+            value = [each.strip(_AROUND_A_FILE) for each in value]
+        return super().type_cast_value(ctx, value)
 
     def get_error_hint(self, ctx: click.Context | None) -> str:
         return f"{self.opts[0]} ({self.envvar})"

@@ -1,79 +1,25 @@
-"""TLS, readiness, logs and shutdown."""
+"""Readiness, logs and shutdown."""
 
 import asyncio
 import json
 import signal
 import sqlite3
-import ssl
 from contextlib import closing
 
-import grpc
-import httpx
 import pytest
-import trustme
 from grpc_health.v1 import health_pb2, health_pb2_grpc
-from structlog.testing import capture_logs
 
 from grandprix import v1 as pb
 from grandprix_server import server
-from grandprix_server.settings import Address, Settings
 from tests.support.marks import on_both_stores
 from tests.support.node import ANY_PORT
 from tests.support.operations import AGAINST_A_BOT, get
 from tests.support.postgres import PASSWORD
 from tests.support.probes import metric
 from tests.support.process import ServerProcess
-from tests.support.transports import GrpcTransport, WebTransport, path_of
+from tests.support.transports import GrpcTransport, WebTransport
 from tests.support.user import User, failure_of, refused
 from tests.support.waiting import drain, eventually
-
-
-@pytest.fixture
-def tls(tmp_path):
-    """The authority, and the settings."""
-    authority, files = (
-        trustme.CA(),
-        {name: str(tmp_path / name) for name in ("tls_cert", "tls_key")},
-    )
-    issued = authority.issue_cert("127.0.0.1")
-    issued.cert_chain_pems[0].write_to_path(files["tls_cert"])
-    issued.private_key_pem.write_to_path(files["tls_key"])
-    return authority, files
-
-
-async def test_with_a_certificate_both_public_ports_speak_tls_and_nothing_else(start_node, tls):
-    authority, files = tls
-    node = await start_node(web=ANY_PORT, metrics=ANY_PORT, **files)
-    credentials = grpc.ssl_channel_credentials(authority.cert_pem.bytes())
-    async with grpc.aio.secure_channel(str(node.settings.grpc), credentials) as channel:
-        await channel.unary_unary(path_of("Register"))(
-            pb.RegisterRequest(name="Ann").SerializeToString()
-        )
-    context = ssl.create_default_context(cadata=authority.cert_pem.bytes().decode())
-    async with httpx.AsyncClient(verify=context, trust_env=False, timeout=60) as http:
-        answer = await http.post(f"https://{node.settings.web}{path_of('ListPlayers')}", json={})
-    assert [player["name"] for player in answer.json()["players"]] == ["Ann"]
-
-    for plain in (GrpcTransport(str(node.settings.grpc)), WebTransport(str(node.settings.web))):
-        assert (await failure_of(User(plain).ListPlayers())).code == "UNAVAILABLE"
-        await plain.close()
-    assert (await get(node.settings.metrics, "/readyz")).status_code == 200
-
-
-@pytest.mark.parametrize(
-    "host, with_tls, warned",
-    [
-        ("0.0.0.0", False, ["grpc", "web"]),
-        ("0.0.0.0", True, []),
-        ("127.0.0.1", False, []),
-        ("localhost", False, []),
-    ],
-)
-def test_going_beyond_loopback_without_tls_is_warned_of(tls, host, with_tls, warned):
-    public = Address(host, 1)  # nothing is bound: tests listen on loopback only
-    with capture_logs() as logs:
-        server.warn_of_clear_text(Settings(grpc=public, web=public, **tls[1] if with_tls else {}))
-    assert [it["port"] for it in logs if it["log_level"] == "warning"] == warned
 
 
 @on_both_stores

@@ -171,3 +171,30 @@ def test_every_flag_is_also_a_variable(flag, monkeypatch, no_variables):
     monkeypatch.setenv(variable_of(flag), ", ".join(values))
     assert parsed() == given != Settings()
     assert len(flags()) == len(fields(Settings))
+
+
+@pytest.mark.parametrize("saved", ["{}\n", "{}\r\n", "\ufeff{}\r\n"])
+def test_a_value_from_a_file_loses_its_line_ending(saved, monkeypatch, no_variables):
+    values = {"--registration-key": "a league", "--database": "a.db", "--tls-cert": __file__}
+    values |= {"--log-level": "debug", "--max-tables": "7", "--cors-origin": "https://a.example"}
+    clean = parsed(*(f"{flag}={value}" for flag, value in values.items()))
+    assert parsed(*(f"{flag}={saved.format(value)}" for flag, value in values.items())) == clean
+    for flag, value in values.items():
+        monkeypatch.setenv(variable_of(flag), saved.format(value))
+    assert parsed() == clean
+
+
+@pytest.mark.parametrize(
+    "typed, sent_by_browsers",
+    [
+        ("https://Play.Example.com:443/", "https://play.example.com"),
+        ("http://example.com:80", "http://example.com"),
+        ("http://example.com:443", "http://example.com:443"),
+        ("https://example.com:08443", "https://example.com:8443"),
+        ("https://straße.example", "https://xn--strae-oqa.example"),
+        ("http://[0:0::1]:80", "http://[::1]"),
+        ("capacitor://localhost", "capacitor://localhost"),
+    ],
+)
+def test_an_origin_is_matched_as_browsers_write_it(typed, sent_by_browsers, no_variables):
+    assert parsed("--cors-origin", typed).cors_origin == (sent_by_browsers,)

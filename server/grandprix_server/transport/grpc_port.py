@@ -15,7 +15,8 @@ from grandprix_server.errors import CallError, InvalidField
 from grandprix_server.settings import Address, Settings
 from grandprix_server.transport import grpc_standard
 from grandprix_server.transport.addresses import client_address
-from grandprix_server.transport.listening import Tls, cannot_listen, listen
+from grandprix_server.transport.certificate import Certificate
+from grandprix_server.transport.listening import cannot_listen, listen
 
 Context = grpc.aio.ServicerContext[bytes, bytes]
 
@@ -48,7 +49,7 @@ class GrpcPort:
         gate: Gate,
         methods: Sequence[Method],
         settings: Settings,
-        tls: Tls | None,
+        tls: Certificate | None,
         is_ready: Callable[[], bool],
     ) -> None:
         self._gate = gate
@@ -66,12 +67,11 @@ class GrpcPort:
         grpc_standard.add_to(self._server, services, is_ready)
         self.address = self._bind(settings.grpc, tls)
 
-    def _bind(self, address: Address, tls: Tls | None) -> Address:
+    def _bind(self, address: Address, tls: Certificate | None) -> Address:
         listen(address, "--grpc").close()  # gRPC wouldn't say why it can't, and would be noisy
         try:
             if tls:
-                credentials = grpc.ssl_server_credentials([(tls.key, tls.certificate)])
-                port = self._server.add_secure_port(str(address), credentials)
+                port = self._server.add_secure_port(str(address), tls.grpc_credentials())
             else:
                 port = self._server.add_insecure_port(str(address))
         except RuntimeError:

@@ -11,7 +11,8 @@ from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
 from grandprix_server.settings import Address
-from grandprix_server.transport.listening import Tls, listen
+from grandprix_server.transport.certificate import Certificate
+from grandprix_server.transport.listening import listen
 
 App = Callable[[web.BaseRequest, bytes], Awaitable[web.StreamResponse]]
 """Answers a request that has arrived, given its body."""
@@ -30,7 +31,12 @@ _log.addFilter(
 
 class HttpPort:
     def __init__(
-        self, app: App, address: Address, flag: str, tls: Tls | None = None, body_bytes: int = 0
+        self,
+        app: App,
+        address: Address,
+        flag: str,
+        tls: Certificate | None = None,
+        body_bytes: int = 0,
     ) -> None:
         """The app gets no more of a body than `body_bytes`."""
         self._app = app

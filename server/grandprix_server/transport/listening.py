@@ -1,36 +1,16 @@
-"""What every port needs: a listening socket, and the certificate."""
+"""What every port needs: a listening socket."""
 
 import socket
-import ssl
 from ipaddress import ip_address
-from pathlib import Path
-from typing import NamedTuple
+
+import structlog
 
 from grandprix_server.errors import OperatorError
 from grandprix_server.settings import Address, Settings
 
+log = structlog.get_logger()
+
 BACKLOG = 4096
-
-
-class Tls(NamedTuple):
-    certificate: bytes
-    key: bytes
-    context: ssl.SSLContext
-
-
-def load_tls(settings: Settings) -> Tls | None:
-    certificate, key = settings.tls_cert, settings.tls_key
-    if not (certificate or key):
-        return None
-    if not (certificate and key):
-        raise OperatorError("--tls-cert and --tls-key go together")
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    try:
-        context.load_cert_chain(certificate, key, password="")
-        return Tls(Path(certificate).read_bytes(), Path(key).read_bytes(), context)
-    except OSError as error:
-        problem = "must be a PEM certificate and its own unencrypted key"
-        raise OperatorError(f"--tls-cert and --tls-key {problem}: {error.strerror}") from None
 
 
 def cannot_listen(address: Address, flag: str, cause: str) -> OperatorError:
@@ -48,8 +28,16 @@ def listen(address: Address, flag: str) -> socket.socket:
         raise cannot_listen(address, flag, cause.partition(" (while")[0].lower()) from None
 
 
-def is_loopback(address: Address) -> bool:
+def _is_loopback(address: Address) -> bool:
     try:
         return ip_address(address.host).is_loopback
     except ValueError:
         return address.host == "localhost"
+
+
+def warn_of_exposure(settings: Settings) -> None:
+    for flag, address in (("grpc", settings.grpc), ("web", settings.web)):
+        if address and not _is_loopback(address) and not settings.tls_cert:
+            log.warning("beyond loopback without TLS: tokens travel in clear", port=flag)
+    if settings.grpc.host == "0.0.0.0":  # gRPC offers no way to stop it
+        log.info("--grpc 0.0.0.0 listens on every IPv6 address too; name one address to avoid that")
