@@ -32,7 +32,8 @@ def rows(heading):
 def limit(what):
     """The numbers in that row of the table, times in seconds."""
     [cell] = [cell for name, cell in rows("Fixed limits") if name.replace("`", "") == what]
-    return [float(n) * UNITS[unit] for n, unit in re.findall(r"([\d.]+)(?: (s|min|h)\b)?", cell)]
+    found = re.findall(r"(\d[\d.]*)(?: (s|min|h)\b)?", cell)
+    return [float(number) * UNITS[unit] for number, unit in found]
 
 
 async def test_the_client_finishes_its_race_through_a_restart(node):
