@@ -31,7 +31,7 @@ async def over_grpc(node, table_id):
 @asynccontextmanager
 async def over_web(node, table_id):
     """In JSON, the bulkier form, and with small TCP buffers."""
-    node.server.ports["web"]._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
+    node.server.ports["web"]._listener.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
     with closing(http.client.HTTPConnection(*node.settings.web)) as connection:
         connection.sock = socket.socket()
         connection.sock.settimeout(60)
