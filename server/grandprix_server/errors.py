@@ -15,11 +15,13 @@ _CODES = {
     "TOKEN_INVALID": StatusCode.UNAUTHENTICATED,
     "NOT_SEATED": StatusCode.PERMISSION_DENIED,
     "NOT_CREATOR": StatusCode.PERMISSION_DENIED,
+    "NOT_ORGANIZER": StatusCode.PERMISSION_DENIED,
     "PLAYER_SUSPENDED": StatusCode.PERMISSION_DENIED,
     "NOT_ADMITTED": StatusCode.PERMISSION_DENIED,
     "REGISTRATION_CLOSED": StatusCode.PERMISSION_DENIED,
     "TABLE_NOT_FOUND": StatusCode.NOT_FOUND,
     "PLAYER_NOT_FOUND": StatusCode.NOT_FOUND,
+    "TOURNAMENT_NOT_FOUND": StatusCode.NOT_FOUND,
     "DECISION_NOT_OPEN": StatusCode.ABORTED,
     "DECISION_TIMED_OUT": StatusCode.ABORTED,
     "SEQ_OUT_OF_RANGE": StatusCode.OUT_OF_RANGE,
@@ -74,6 +76,14 @@ class TableWrittenOff(CallError):
     def __init__(self) -> None:
         message = "the operator closed this table because its record is damaged: it can't be shown"
         super().__init__(pb.ERROR_REASON_WRONG_PHASE, message)
+
+
+class TournamentNotFound(CallError):
+    """Always the same words, as for a table."""
+
+    def __init__(self) -> None:
+        message = "no such tournament: check its id, and the invite code if it needs one"
+        super().__init__(pb.ERROR_REASON_TOURNAMENT_NOT_FOUND, message)
 
 
 class LimitExceeded(CallError):

@@ -54,6 +54,12 @@ TABLES_LOADED = _gauge("tables_loaded", "Tables in this node's memory.")
 TABLE_FAULTS = _counter("table_faults_total", "Times that the server failed to act for a table.")
 DEADLINE_LATENESS = _histogram("deadline_lateness_seconds", "From a deadline to its forced move.")
 
+TOURNAMENTS = _gauge(
+    "tournaments", "Open tournaments: waiting, racing, or held by a limit.", "state"
+)
+ROUND_SECONDS = _histogram("round_making_seconds", "Time to pair a round and make its tables.")
+TOURNAMENT_FAULTS = _counter("tournament_faults_total", "Failed steps, and damaged races left out.")
+
 STREAMS = _gauge("streams", "Open streams and waiting long polls.")
 STREAMS_STALLED = _gauge("streams_stalled", "Open streams whose client has stopped reading.")
 WATCHES = _gauge("watches", "Tables being followed, summed over the streams.")

@@ -8,7 +8,12 @@ from importlib.metadata import version
 
 import structlog
 
-from grandprix.v1 import game_service_pb2, player_service_pb2, table_service_pb2
+from grandprix.v1 import (
+    game_service_pb2,
+    player_service_pb2,
+    table_service_pb2,
+    tournament_service_pb2,
+)
 from grandprix_server import metrics
 from grandprix_server.api import request_ids
 from grandprix_server.api.access import Access
@@ -21,6 +26,7 @@ from grandprix_server.api.player_service import PlayerService
 from grandprix_server.api.sessions import Sessions
 from grandprix_server.api.streams import Streams
 from grandprix_server.api.table_service import TableService
+from grandprix_server.api.tournament_service import TournamentService
 from grandprix_server.clock import Clock
 from grandprix_server.errors import OperatorError, ShuttingDown, StoreUnavailable
 from grandprix_server.players.presence import Presence
@@ -29,6 +35,8 @@ from grandprix_server.storage.retention import delete_closed_before
 from grandprix_server.storage.store import Store
 from grandprix_server.tables.matchmaking import Matchmaker
 from grandprix_server.tables.registry import Tables
+from grandprix_server.tournaments.director import Director
+from grandprix_server.tournaments.standings import Boards
 from grandprix_server.transport.certificate import Certificate
 from grandprix_server.transport.grpc_port import GrpcPort
 from grandprix_server.transport.http_port import HttpPort
@@ -57,6 +65,8 @@ class Server:
         self._sessions = Sessions(store.players, self._streams)
         self._presence = Presence(store)
         self._matchmaker = Matchmaker(store, self.tables)
+        self._director = Director(store, self.tables, self._limits.limit_on_round)
+        self._boards = Boards(store, clock)
         self._chores: list[asyncio.Task[None]] = []
 
     @classmethod
@@ -83,6 +93,7 @@ class Server:
         for port in self.ports.values():
             await port.start()
         chores: list[tuple[float, Callable[[], Awaitable[None]]]] = [
+            (0.2, self._boards.refresh),
             (0.5, self._streams.wake_the_quiet),
             (1, self._beat),
             (1, self._presence.save),
@@ -91,7 +102,9 @@ class Server:
             (1, self.tables.drop_idle),
             (1, self._sessions.poll),
             (1, self._matchmaker.lapse_unwatched),
+            (1, self._director.start_what_is_due),
             (2, self._count_tables),
+            (3, self._director.look_at_rounds),
             (60, self._limits.forget_old_rates),
             (60, self._forget_old_requests),
             (60, self._delete_old_tables),
@@ -106,12 +119,21 @@ class Server:
 
     def _bind(self) -> None:
         store, settings, limits, streams = self.store, self._settings, self._limits, self._streams
-        access = Access(self.tables, store.tables, limits, self._clock)
+        access = Access(self.tables, store, limits, self._clock)
         my_tables = MyTables(store, streams, self._presence)
         services = {
             player_service_pb2: PlayerService(store, limits, settings),
             table_service_pb2: TableService(
                 store, self.tables, self._matchmaker, access, limits, my_tables
+            ),
+            tournament_service_pb2: TournamentService(
+                store,
+                self._director,
+                self._boards,
+                access.tournaments,
+                streams,
+                self._clock,
+                settings,
             ),
             game_service_pb2: GameService(access, streams, limits, self._clock),
         }
@@ -137,6 +159,7 @@ class Server:
         self._streams.closing = True
         self._streams.end_all(ShuttingDown())
         self.tables.timekeeper.stop()
+        self._director.stop()
         for chore in self._chores:
             chore.cancel()
         await asyncio.gather(*(port.stop(_GRACE_SECONDS) for port in self.ports.values()))

@@ -127,6 +127,7 @@ class Settings:
     code_guesses: float = _limit(20, "Wrong invite codes a minute; per address without a token.")
     rated_races_per_day: float = _limit(50, "Between the same players; later ones are unrated.")
     tables_per_player: float = _limit(200, "Tables waiting or racing.")
+    tournaments_per_player: float = _limit(20, "Open tournaments that one player organizes.")
     streams_per_player: float = _limit(250, "Open streams and long polls.")
     streams_per_address: float = _limit(2000, "Open streams and long polls.")
     watches_per_player: float = _limit(1000, "Tables followed; per address without a token.")
@@ -134,6 +135,7 @@ class Settings:
         0.25, "The event loop's lag past which new tables are refused.", _positive, "SECONDS"
     )
     max_tables: float = _limit(20_000, "Tables waiting or racing, in the whole store.")
+    max_tournaments: float = _limit(1000, "Open tournaments, in the whole store.")
     max_streams: float = _limit(20_000, "Open streams and long polls on this node.")
     max_watches: float = _limit(100_000, "Tables followed on this node, summed over streams.")
     max_request_bytes: float = _limit(262_144, "The size of one request message.")
@@ -156,6 +158,7 @@ _LIFTED_BY_NO_LIMITS = (
     "code_guesses",
     "rated_races_per_day",
     "tables_per_player",
+    "tournaments_per_player",
     "streams_per_player",
     "streams_per_address",
     "watches_per_player",

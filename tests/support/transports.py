@@ -9,11 +9,16 @@ import httpx
 from google.protobuf import message_factory
 from google.rpc import error_details_pb2, status_pb2
 
-from grandprix.v1 import game_service_pb2, player_service_pb2, table_service_pb2
+from grandprix.v1 import (
+    game_service_pb2,
+    player_service_pb2,
+    table_service_pb2,
+    tournament_service_pb2,
+)
 
 METHODS = {
     method.name: method
-    for module in (player_service_pb2, table_service_pb2, game_service_pb2)
+    for module in (player_service_pb2, table_service_pb2, game_service_pb2, tournament_service_pb2)
     for service in module.DESCRIPTOR.services_by_name.values()
     for method in service.methods
 }

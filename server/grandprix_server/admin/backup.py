@@ -19,7 +19,7 @@ from grandprix_server.admin.moderation import Closing, close_table
 from grandprix_server.admin.opening import existing_database, tables_of
 from grandprix_server.clock import Clock
 from grandprix_server.errors import OperatorError, StoreUnavailable
-from grandprix_server.storage import schema
+from grandprix_server.storage import rounds, schema
 from grandprix_server.storage.sqlite import SqliteDatabase, server_lock
 from grandprix_server.storage.store import Store, is_url
 from grandprix_server.storage.write_off import open_table_ids
@@ -92,6 +92,7 @@ async def _prepare(file: Path, draft: Path) -> Restored:
             if outcome is Closing.WRITTEN_OFF:
                 restored.damaged.append(table_id)
             tables.loaded.clear()
+        await database.write(rounds.abandon_unmade)
     except StoreUnavailable as error:
         raise OperatorError(f"cannot write in {draft.parent.parent}: {error.cause}") from error
     finally:

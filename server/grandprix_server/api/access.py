@@ -11,9 +11,10 @@ from grandprix_server.api import validation
 from grandprix_server.api.call import Call
 from grandprix_server.api.limits import Holding, Limits
 from grandprix_server.api.methods import Cost
+from grandprix_server.api.tournament_access import TournamentAccess
 from grandprix_server.clock import Clock
 from grandprix_server.errors import CallError, InvalidField, TableNotFound
-from grandprix_server.storage.tables import TableRecords
+from grandprix_server.storage.store import Store
 from grandprix_server.tables.feed import Feed
 from grandprix_server.tables.live import LiveTable
 from grandprix_server.tables.registry import Tables
@@ -52,9 +53,10 @@ def _excuse_loading(call: Call, live: LiveTable) -> None:
 
 
 class Access:
-    def __init__(self, tables: Tables, records: TableRecords, limits: Limits, clock: Clock) -> None:
+    def __init__(self, tables: Tables, store: Store, limits: Limits, clock: Clock) -> None:
+        self.tournaments = TournamentAccess(store.tournaments, limits.code_guesses)
         self._tables = tables
-        self._records = records
+        self._records = store.tables
         self._limits = limits
         self._clock = clock
 
@@ -98,7 +100,11 @@ class Access:
         elif table_id:
             was_loaded = table_id in self._tables.loaded
             live = await self._tables.read(table_id)
-            if not live.table.lobby.is_visible_to(call.viewer_id):
+            lobby, viewer_id = live.table.lobby, call.viewer_id
+            if not (
+                lobby.is_visible_to(viewer_id)
+                or await self.tournaments.shows_its_tables(lobby.setup.tournament_id, viewer_id)
+            ):
                 raise TableNotFound
             if not was_loaded:
                 _excuse_loading(call, live)
@@ -112,7 +118,11 @@ class Access:
         guesses.check(call)  # a spent guesser doesn't reach the store
         try:
             live = await self._tables.read(table_id or await self._records.with_code(code) or "")
-            if not hmac.compare_digest(live.table.lobby.setup.invite_code, code):
+            setup = live.table.lobby.setup
+            if not (
+                hmac.compare_digest(setup.invite_code, code)
+                or await self.tournaments.has_code(setup.tournament_id, code)
+            ):
                 raise TableNotFound
         except TableNotFound:
             guesses.count_wrong(call)

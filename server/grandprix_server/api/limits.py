@@ -231,6 +231,13 @@ class Limits:
                 held.callback(self._tables.give_back)
             yield
 
+    async def limit_on_round(self, tables: int) -> str:
+        """The limit that keeps a tournament's round of so many tables waiting, or nothing."""
+        if self.loop_lag > self._settings.max_loop_lag:
+            return "max-loop-lag"
+        fits = await self._listings.count_in_play() + tables <= self._settings.max_tables
+        return "" if fits else "max-tables"
+
     async def forget_old_rates(self) -> None:
         for rate in self._rates:
             rate.forget_the_full()

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Awaitable, Callable
+from typing import Generic, TypeVar
 
 from grandprix import v1 as pb
 from grandprix_server.api import validation
@@ -10,8 +11,6 @@ from grandprix_server.concurrency import Locks
 from grandprix_server.errors import CallError
 from grandprix_server.storage.records import Conflict, Request
 from grandprix_server.storage.tables import TableRecords
-from grandprix_server.tables.live import LiveTable
-from grandprix_server.tables.registry import Tables
 
 KEPT_SECONDS = 25 * 60 * 60
 _LONGEST = 128
@@ -22,45 +21,46 @@ Repeatable = (
     | pb.AddBotRequest
     | pb.LeaveTableRequest
     | pb.FindMatchRequest
+    | pb.CreateTournamentRequest
 )
-Attempt = Callable[[Request | None], Awaitable[LiveTable]]
+T = TypeVar("T")
+Attempt = Callable[[Request | None], Awaitable[T]]
 
 
-class RequestIds:
-    def __init__(self, records: TableRecords, tables: Tables) -> None:
+class RequestIds(Generic[T]):
+    def __init__(self, records: TableRecords, read: Callable[[str], Awaitable[T]]) -> None:
+        """`read` finds what an earlier request acted on: a table, or a tournament."""
         self._records = records
-        self._tables = tables
+        self._read = read
         self._twins = Locks()  # or one would count against the caps that the other must pass
 
-    async def once(self, call: Call, message: Repeatable, attempt: Attempt) -> LiveTable:
+    async def once(self, call: Call, message: Repeatable, attempt: Attempt[T]) -> T:
         """`attempt` commits the request with its change. After a Conflict it is tried again."""
         request = _request_of(call, message)
         async with self._twins.hold([request.key.hex()] if request else []):
-            live = await self._settle(request, attempt)
-        call.table_id = live.table_id
-        return live
+            return await self._settle(request, attempt)
 
-    async def _settle(self, request: Request | None, attempt: Attempt) -> LiveTable:
-        live = await self._earlier(request)
-        while not live:
+    async def _settle(self, request: Request | None, attempt: Attempt[T]) -> T:
+        done = await self._earlier(request)
+        while not done:
             try:
-                live = await attempt(request)
+                done = await attempt(request)
             except Conflict:
-                live = await self._earlier(request)
+                done = await self._earlier(request)
             except CallError:
                 # A twin on another node may have just taken the last seat, or table allowed.
-                if not (live := await self._earlier(request)):
+                if not (done := await self._earlier(request)):
                     raise
-        return live
+        return done
 
-    async def _earlier(self, request: Request | None) -> LiveTable | None:
+    async def _earlier(self, request: Request | None) -> T | None:
         if not request or not (found := await self._records.find_request(request)):
             return None
-        content, table_id = found
+        content, its_id = found
         if content != request.content:
             message = "request_id was used for a different request: choose a new one for each"
             raise CallError(pb.ERROR_REASON_REQUEST_ID_REUSED, message)
-        return await self._tables.read(table_id)
+        return await self._read(its_id)
 
 
 def _request_of(call: Call, message: Repeatable) -> Request | None:

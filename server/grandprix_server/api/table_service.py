@@ -13,7 +13,7 @@ from grandprix_server.api.methods import Cost, Who, rpc
 from grandprix_server.api.my_tables import MyTables
 from grandprix_server.api.paging import Page
 from grandprix_server.api.player_service import find_player
-from grandprix_server.api.request_ids import Repeatable, RequestIds
+from grandprix_server.api.request_ids import Attempt, Repeatable, RequestIds
 from grandprix_server.errors import InvalidField
 from grandprix_server.storage.listings import AFTER_EVERY_ID
 from grandprix_server.storage.records import Request
@@ -23,8 +23,6 @@ from grandprix_server.tables.change import Command
 from grandprix_server.tables.live import LiveTable
 from grandprix_server.tables.matchmaking import Matchmaker
 from grandprix_server.tables.registry import Tables
-
-_MOST_PHASES = 1000  # there are few, but repeats are allowed
 
 
 class TableService:
@@ -43,7 +41,12 @@ class TableService:
         self._access = access
         self._limits = limits
         self._my_tables = my_tables
-        self._once = RequestIds(store.tables, tables).once
+        self._request_ids = RequestIds(store.tables, tables.read)
+
+    async def _once(self, call: Call, ask: Repeatable, attempt: Attempt[LiveTable]) -> LiveTable:
+        live = await self._request_ids.once(call, ask, attempt)
+        call.table_id = live.table_id
+        return live
 
     @rpc(Who.PLAYERS, Cost.CALL, logged=True)
     async def create_table(self, call: Call, ask: pb.CreateTableRequest) -> pb.CreateTableResponse:
@@ -119,13 +122,24 @@ class TableService:
     @rpc(Who.SPECTATORS, Cost.READ, logged=False)
     async def list_tables(self, call: Call, ask: pb.ListTablesRequest) -> pb.ListTablesResponse:
         player_id = call.player.player_id if ask.mine else None
-        validation.check_count("phases", ask.phases, _MOST_PHASES)
-        phases = sorted(set(ask.phases) or filter(None, pb.Phase.values()))
-        for phase in phases:
-            validation.check_enum("phases", phase, pb.Phase, required=True)
+        phases = validation.phases(ask.phases)
+        if ask.tournament_id:
+            return await self._list_tournaments_tables(call, ask, phases, player_id or "")
         listing = (call.method, phases, player_id)
         page = Page(self._store.page_key, listing, ask.page_size, ask.page_token, AFTER_EVERY_ID)
         found = await self._store.listings.page(phases, player_id, page.place, page.count)
+        tables, token = page.cut(found, lambda table: table.table_id)
+        return pb.ListTablesResponse(tables=tables, next_page_token=token)
+
+    async def _list_tournaments_tables(
+        self, call: Call, ask: pb.ListTablesRequest, phases: list[int], player_id: str
+    ) -> pb.ListTablesResponse:
+        await self._access.tournaments.for_viewer(call, ask.tournament_id, ask.invite_code)
+        listing = (call.method, phases, player_id, ask.tournament_id)
+        page = Page(self._store.page_key, listing, ask.page_size, ask.page_token, AFTER_EVERY_ID)
+        found = await self._store.listings.page_of_tournament(
+            ask.tournament_id, phases, player_id, page.place, page.count
+        )
         tables, token = page.cut(found, lambda table: table.table_id)
         return pb.ListTablesResponse(tables=tables, next_page_token=token)
 

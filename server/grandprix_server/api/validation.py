@@ -16,6 +16,7 @@ from grandprix_server.errors import InvalidField
 
 _LONGEST_NAME = 32
 _LONGEST_SEED = 256
+_MOST_PHASES = 1000  # there are few, but repeats are allowed
 _DIRECTION_OVERRIDES = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 # Blank, though Unicode doesn't class them as spaces, formats or marks: the Hangul fillers, the
 # empty Braille cell, other placeholders, and the code points reserved for more of their kind.
@@ -47,16 +48,25 @@ def check_count(field: str, values: Sized, most: int) -> None:
         raise InvalidField(field, f"may have at most {most} values")
 
 
-def name(text: str) -> str:
-    cleaned = unicodedata.normalize("NFC", text[: 100 * _LONGEST_NAME].strip())
-    if not 1 <= len(cleaned) <= _LONGEST_NAME or len(text) > 100 * _LONGEST_NAME:
-        raise InvalidField("name", f"must have 1 to {_LONGEST_NAME} characters")
+def name(text: str, field: str = "name", longest: int = _LONGEST_NAME) -> str:
+    cleaned = unicodedata.normalize("NFC", text[: 100 * longest].strip())
+    if not 1 <= len(cleaned) <= longest or len(text) > 100 * longest:
+        raise InvalidField(field, f"must have 1 to {longest} characters")
     categories = {unicodedata.category(character) for character in cleaned}
     if categories & {"Cc", "Zl", "Zp"} or _DIRECTION_OVERRIDES.intersection(cleaned):
-        raise InvalidField("name", "must have no control or direction-override characters")
+        raise InvalidField(field, "must have no control or direction-override characters")
     if set(map(unicodedata.category, _BLANKS.sub("", cleaned))) <= {"Cf", "Zs", "Mn", "Me"}:
-        raise InvalidField("name", "must have a visible character")
+        raise InvalidField(field, "must have a visible character")
     return cleaned
+
+
+def phases(asked: Sequence[int]) -> list[int]:
+    """A listing's filter, in which none means all."""
+    check_count("phases", asked, _MOST_PHASES)
+    wanted = sorted(set(asked) or filter(None, pb.Phase.values()))
+    for phase in wanted:
+        check_enum("phases", phase, pb.Phase, required=True)
+    return wanted
 
 
 def seconds(field: str, duration: Duration, least: float, most: float) -> float:

@@ -23,6 +23,12 @@ _MY_PAGE = (
     "AND (phase, table_id) < ($1, $2) AND phase >= $1 "
     "ORDER BY phase DESC, table_id DESC LIMIT $3"
 )
+_TOURNAMENTS_PAGE = (
+    "SELECT table_id, summary FROM tables WHERE tournament_id = $4 "
+    "AND (phase, table_id) < ($1, $2) AND phase >= $1 AND ($5 = '' OR EXISTS "
+    "(SELECT 1 FROM members WHERE members.table_id = tables.table_id AND player_id = $5)) "
+    "ORDER BY phase DESC, table_id DESC LIMIT $3"
+)
 
 
 def _newest(rows: Iterable[Row], count: int) -> list[pb.TableSummary]:
@@ -42,6 +48,14 @@ class Listings:
         # A table that moves on between two phases' reads is met twice, never missed.
         arguments = [(phase, before, count, *whose) for phase in sorted(phases)]
         rows = await self._database.run_each(statement, arguments)
+        return _newest({row[0]: row for row in rows}.values(), count)
+
+    async def page_of_tournament(
+        self, tournament_id: str, phases: Sequence[int], player_id: str, before: str, count: int
+    ) -> list[pb.TableSummary]:
+        """A player's tables in it, or with "" all."""
+        arguments = [(phase, before, count, tournament_id, player_id) for phase in sorted(phases)]
+        rows = await self._database.run_each(_TOURNAMENTS_PAGE, arguments)
         return _newest({row[0]: row for row in rows}.values(), count)
 
     async def open_tables_of(

@@ -15,6 +15,7 @@ class Setup(NamedTuple):
     invite_code: str
     rematch: int
     pool: str | None
+    tournament_id: str | None = None
 
 
 class Listing(NamedTuple):
@@ -30,6 +31,7 @@ class Listing(NamedTuple):
     invited: Sequence[str]
     match_seats: Sequence[str] | None
     """Who is waiting for a match; None unless FindMatch made the table."""
+    tournament_id: str | None
 
 
 class Request(NamedTuple):

@@ -11,8 +11,10 @@ from grandprix_server.storage.listings import Listings
 from grandprix_server.storage.logs import LogRecords
 from grandprix_server.storage.node_health import NodeHealth
 from grandprix_server.storage.players import PlayerRecords
+from grandprix_server.storage.rounds import RoundRecords
 from grandprix_server.storage.sqlite import SqliteDatabase
 from grandprix_server.storage.tables import TableRecords
+from grandprix_server.storage.tournaments import TournamentRecords
 
 _LIKE_A_URL = re.compile(r"(?is)://|postgres(ql)?(:|//)|:[^\\].*@|\b(password|host|dbname) *=")
 
@@ -25,6 +27,8 @@ class Store:
         self.logs = LogRecords(database)
         self.tables = TableRecords(database)
         self.listings = Listings(database)
+        self.tournaments = TournamentRecords(database, self.tell)
+        self.rounds = RoundRecords(database)
         self.health = NodeHealth(database, clock)
         self._listeners: list[Callable[[Iterable[str]], None]] = [self.health.hear]
 
@@ -45,7 +49,7 @@ class Store:
         return store
 
     def subscribe(self, listener: Callable[[Iterable[str]], None]) -> None:
-        """Hear the ids of tables that other nodes changed, and of players whose tables changed."""
+        """Hear the ids of tables changed elsewhere, and of players and tournaments with news."""
         self._listeners.append(listener)
 
     def tell(self, ids: Iterable[str]) -> None:

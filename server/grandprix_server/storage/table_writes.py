@@ -23,7 +23,7 @@ class TableAppend(Append):
 
 
 async def write_consequences(sql: Transaction, appends: Sequence[TableAppend]) -> set[str]:
-    """Returns the players whose listings changed.
+    """Returns the players whose listings changed, and the tournaments whose tables closed.
 
     Locks are taken in one order: the logs, the players, and last the count of results.
     """
@@ -67,6 +67,8 @@ async def _write_one(sql: Sql, append: TableAppend) -> set[str]:
         ):
             raise Stale("another race changed the rating first")
     players = await _replace_members(sql, append, append.listing)
+    if append.listing.tournament_id and append.listing.closed_at is not None:
+        players.add(append.listing.tournament_id)
     if append.rematch:
         players |= await _write_one(sql, append.rematch)
     return players
@@ -86,8 +88,8 @@ async def insert_request(sql: Sql, request: Request, table_id: str, now: float) 
 async def _insert_table(sql: Sql, setup: Setup, listing: Listing) -> None:
     if not await sql.run(
         "INSERT INTO tables (table_id, secret, creator_id, invitees, invite_code, rematch, pool, "
-        "phase, listed, summary, lineup, started_at, closed_at) "
-        "VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) "
+        "phase, listed, summary, lineup, started_at, closed_at, tournament_id) "
+        "VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) "
         "ON CONFLICT DO NOTHING RETURNING 1",
         setup.table_id,
         setup.secret,
@@ -97,6 +99,7 @@ async def _insert_table(sql: Sql, setup: Setup, listing: Listing) -> None:
         setup.rematch,
         setup.pool,
         *_columns(listing),
+        setup.tournament_id,
     ):
         raise Conflict("the pool has a waiting table, or the invite code is taken")
 

@@ -16,7 +16,7 @@ class TableRecords:
 
     async def setup(self, table_id: str) -> Setup | None:
         for secret, creator_id, invitees, *rest in await self._database.run(
-            "SELECT secret, creator_id, invitees, invite_code, rematch, pool "
+            "SELECT secret, creator_id, invitees, invite_code, rematch, pool, tournament_id "
             "FROM tables WHERE table_id = $1",
             table_id,
         ):

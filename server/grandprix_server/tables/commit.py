@@ -61,4 +61,5 @@ def _listing_of(lobby: Lobby) -> Listing:
         members=[player for player in (lobby.setup.creator_id, *seated) if player],
         invited=[player for player in lobby.reserved if player and waiting],
         match_seats=(seated if waiting else []) if lobby.setup.pool else None,
+        tournament_id=lobby.setup.tournament_id,
     )

@@ -7,10 +7,12 @@
                                     close
 
     Step     When                                                          Event
-    create   CreateTable, FindMatch, or every seat accepts a rematch       table_created
+    create   CreateTable, FindMatch, a rematch, a tournament's round       table_created
     start    the last seat is taken                                        race_started
     finish   the engine gives a result                                     race_finished
     close    cancelled, emptied, expired, a rematch settled, the operator  table_closed
+
+A tournament's table offers no rematch, so its `finish` is followed at once by `close`.
 
 A command can't wait, but `start` must count the players' rated races and `finish` must read their
 ratings. So a command names one of those two as its change's `last_step`. The step's events join
@@ -72,6 +74,8 @@ async def finish(change: Change, store: Store) -> None:
             standing.rating_before = before[standing.seat].rating
             standing.rating_after = change.ratings[standing.seat].rating
     change.record(pb.Event(race_finished=pb.RaceFinished(result=result)))
+    if lobby.setup.tournament_id:
+        close(change, pb.CLOSE_REASON_TOURNAMENT)
 
 
 def close(change: Change, reason: pb.CloseReason.ValueType) -> None:

@@ -35,7 +35,7 @@ PUBLIC = {
     "RematchStarted": "table_id",
     "TableClosed": "reason",
     "View": "table_id seq phase closed closes_at options creator_id rated commitment seats "
-    "deck_size discards decision result rematch_table_id",
+    "deck_size discards decision result rematch_table_id tournament_id",
     "Seat": "taken reserved_for player_id name kind bot_level hand_size played car retired "
     "retire_reason wants_rematch",
     "Car": "km status slowed protections km200_played",

@@ -132,6 +132,7 @@ def summary(lobby: Lobby) -> pb.TableSummary:
         rated=rated.is_rated(lobby),
         creator_id=lobby.setup.creator_id,
         standings=lobby.result.standings if lobby.result else (),
+        tournament_id=lobby.setup.tournament_id,
     )
     set_time(listed.created_at, lobby.created_at)
     for seat in range(lobby.options.seats):
@@ -150,6 +151,7 @@ def _frame(lobby: Lobby) -> pb.View:
         commitment=commitment_to(lobby.setup.secret),
         result=lobby.result,
         rematch_table_id=lobby.rematch_table_id,
+        tournament_id=lobby.setup.tournament_id,
     )
     if lobby.closes_at is not None:
         set_time(view.closes_at, lobby.closes_at)

@@ -2,6 +2,7 @@
 
 import json
 import random
+import time
 
 from google.protobuf import json_format
 from google.protobuf.descriptor import FieldDescriptor
@@ -15,6 +16,7 @@ _TEXTS = [
 ]
 # None from 1 to 60 s, for which a long poll would rightly keep the test waiting.
 _DURATIONS = [(0, 0), (0, 1), (0, 10**8), (61, 0), (-1, 0), (0, -1), (0, 2**31 - 1), (2**63 - 1, 0)]
+_OF_A_TOURNAMENT = ("tournament_id", "options", "name")
 _JSON = [
     *(
         "null",
@@ -38,6 +40,7 @@ class Generator(random.Random):
     def __init__(self, seed):
         super().__init__(seed)
         self.known = {"table_id": [], "invite_code": [], "player_id": [], "page_token": []}
+        self.known["tournament_id"] = []
         """Real values, so that requests get past the first checks."""
 
     def learn(self, message):
@@ -59,8 +62,12 @@ class Generator(random.Random):
         if message.DESCRIPTOR.name == "Duration":
             message.seconds, message.nanos = self.choice(_DURATIONS)
             return
+        if message.DESCRIPTOR.name == "Timestamp":
+            message.seconds, message.nanos = self.choice([*_DURATIONS, (int(time.time()) + 999, 0)])
+            return
         for field in message.DESCRIPTOR.fields:
             needed = field.name in ("table_id", "decision", "move", "action", "card", "moves")
+            needed |= "Tournament" in message.DESCRIPTOR.name and field.name in _OF_A_TOURNAMENT
             if self.random() > (1 - wild if needed else 0.25 + wild):
                 continue
             value = getattr(message, field.name)

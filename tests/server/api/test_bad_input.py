@@ -41,6 +41,12 @@ class Bench:
         await players[1].CreateTable(options={"seats": 4})
         for table in (await players[1].ListTables(mine=True)).tables:
             self.make.learn(await players[1].view(table.table_id))
+        node.server._director.stop()
+        for organizer in players:
+            created = await organizer.CreateTournament(options={"name": "Cup"})
+            self.make.learn(created)
+            for player in players:
+                await player.JoinTournament(tournament_id=created.tournament.tournament_id)
         for listing in ("ListTables", "ListPlayers", "ListLeaderboard"):
             self.make.learn(await getattr(players[0], listing)(page_size=1))
         return self
@@ -112,6 +118,7 @@ async def test_generated_and_mangled_requests(bench, transport):
             await bench.call(method, bench.make.mangle(data) if round % 4 == 3 else data)
     # The requests get deep enough to mean something.
     assert len({method for method, outcome in bench.outcomes if outcome == "OK"}) >= 12
+    assert all(bench.outcomes[method, "OK"] for method in methods if "Tournament" in method)
     assert len({outcome for _, outcome in bench.outcomes}) >= 10
 
 

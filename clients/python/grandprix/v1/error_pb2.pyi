@@ -40,13 +40,17 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     ERROR_REASON_PLAYER_SUSPENDED: _ErrorReason.ValueType  # 22
     """The operator has suspended the caller."""
     ERROR_REASON_NOT_ADMITTED: _ErrorReason.ValueType  # 23
-    """The table's `admit` option excludes the caller's kind."""
+    """The table's `admit` option excludes the caller's kind, or a tournament's organizer removed them."""
     ERROR_REASON_REGISTRATION_CLOSED: _ErrorReason.ValueType  # 24
     """The server needs a registration key, and this one is missing or wrong."""
+    ERROR_REASON_NOT_ORGANIZER: _ErrorReason.ValueType  # 27
+    """Only the tournament's organizer may do this."""
     ERROR_REASON_TABLE_NOT_FOUND: _ErrorReason.ValueType  # 30
     """NOT_FOUND: no such table, a wrong invite code, or an unlisted table that the caller may not see."""
     ERROR_REASON_PLAYER_NOT_FOUND: _ErrorReason.ValueType  # 31
     """No such player."""
+    ERROR_REASON_TOURNAMENT_NOT_FOUND: _ErrorReason.ValueType  # 33
+    """No such tournament, a wrong invite code, or an unlisted one that the caller may not see."""
     ERROR_REASON_NOT_YOUR_TURN: _ErrorReason.ValueType  # 40
     """FAILED_PRECONDITION: the open decision is another seat's."""
     ERROR_REASON_CARD_NOT_IN_HAND: _ErrorReason.ValueType  # 41
@@ -74,6 +78,8 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """Every seat is taken, or reserved for someone else."""
     ERROR_REASON_RACE_NOT_FINISHED: _ErrorReason.ValueType  # 55
     """Only a finished race has a replay."""
+    ERROR_REASON_TOO_FEW_ENTRANTS: _ErrorReason.ValueType  # 120
+    """A tournament needs two entrants to start."""
     ERROR_REASON_DECISION_NOT_OPEN: _ErrorReason.ValueType  # 60
     """ABORTED: that decision is not the open one. Answer the one in the latest view."""
     ERROR_REASON_DECISION_TIMED_OUT: _ErrorReason.ValueType  # 61
@@ -117,13 +123,17 @@ ERROR_REASON_NOT_CREATOR: ErrorReason.ValueType  # 21
 ERROR_REASON_PLAYER_SUSPENDED: ErrorReason.ValueType  # 22
 """The operator has suspended the caller."""
 ERROR_REASON_NOT_ADMITTED: ErrorReason.ValueType  # 23
-"""The table's `admit` option excludes the caller's kind."""
+"""The table's `admit` option excludes the caller's kind, or a tournament's organizer removed them."""
 ERROR_REASON_REGISTRATION_CLOSED: ErrorReason.ValueType  # 24
 """The server needs a registration key, and this one is missing or wrong."""
+ERROR_REASON_NOT_ORGANIZER: ErrorReason.ValueType  # 27
+"""Only the tournament's organizer may do this."""
 ERROR_REASON_TABLE_NOT_FOUND: ErrorReason.ValueType  # 30
 """NOT_FOUND: no such table, a wrong invite code, or an unlisted table that the caller may not see."""
 ERROR_REASON_PLAYER_NOT_FOUND: ErrorReason.ValueType  # 31
 """No such player."""
+ERROR_REASON_TOURNAMENT_NOT_FOUND: ErrorReason.ValueType  # 33
+"""No such tournament, a wrong invite code, or an unlisted one that the caller may not see."""
 ERROR_REASON_NOT_YOUR_TURN: ErrorReason.ValueType  # 40
 """FAILED_PRECONDITION: the open decision is another seat's."""
 ERROR_REASON_CARD_NOT_IN_HAND: ErrorReason.ValueType  # 41
@@ -151,6 +161,8 @@ ERROR_REASON_TABLE_FULL: ErrorReason.ValueType  # 54
 """Every seat is taken, or reserved for someone else."""
 ERROR_REASON_RACE_NOT_FINISHED: ErrorReason.ValueType  # 55
 """Only a finished race has a replay."""
+ERROR_REASON_TOO_FEW_ENTRANTS: ErrorReason.ValueType  # 120
+"""A tournament needs two entrants to start."""
 ERROR_REASON_DECISION_NOT_OPEN: ErrorReason.ValueType  # 60
 """ABORTED: that decision is not the open one. Answer the one in the latest view."""
 ERROR_REASON_DECISION_TIMED_OUT: ErrorReason.ValueType  # 61

@@ -36,9 +36,11 @@ class _CloseReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_CloseReas
     CLOSE_REASON_EXPIRED: _CloseReason.ValueType  # 3
     """It waited 30 minutes for players or 5 for a rematch, or its last matchmaking seat lapsed."""
     CLOSE_REASON_CANCELLED: _CloseReason.ValueType  # 4
-    """Its creator cancelled it, or the last player left a table made by FindMatch."""
+    """Its creator cancelled it or its tournament, or the last player left a table made by FindMatch."""
     CLOSE_REASON_OPERATOR: _CloseReason.ValueType  # 5
     """The operator cancelled it, or restored a backup in which it was open."""
+    CLOSE_REASON_TOURNAMENT: _CloseReason.ValueType  # 7
+    """A tournament's table closes as its race finishes, with no offer of a rematch."""
 
 class CloseReason(_CloseReason, metaclass=_CloseReasonEnumTypeWrapper):
     """Why a table closed."""
@@ -50,9 +52,11 @@ CLOSE_REASON_REMATCH_DECLINED: CloseReason.ValueType  # 2
 CLOSE_REASON_EXPIRED: CloseReason.ValueType  # 3
 """It waited 30 minutes for players or 5 for a rematch, or its last matchmaking seat lapsed."""
 CLOSE_REASON_CANCELLED: CloseReason.ValueType  # 4
-"""Its creator cancelled it, or the last player left a table made by FindMatch."""
+"""Its creator cancelled it or its tournament, or the last player left a table made by FindMatch."""
 CLOSE_REASON_OPERATOR: CloseReason.ValueType  # 5
 """The operator cancelled it, or restored a backup in which it was open."""
+CLOSE_REASON_TOURNAMENT: CloseReason.ValueType  # 7
+"""A tournament's table closes as its race finishes, with no offer of a rematch."""
 Global___CloseReason: _TypeAlias = CloseReason  # noqa: Y015
 
 @_typing.final

@@ -240,6 +240,7 @@ class View(_message.Message):
     DECISION_FIELD_NUMBER: _builtins.int
     RESULT_FIELD_NUMBER: _builtins.int
     REMATCH_TABLE_ID_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_ID_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     seq: _builtins.int
     """The last event that this view includes. Pass it as after_seq to follow on from here."""
@@ -247,7 +248,7 @@ class View(_message.Message):
     closed: _builtins.bool
     """No event will follow. The table stays readable."""
     creator_id: _builtins.str
-    """Empty for a table made by FindMatch."""
+    """Empty for a table made by FindMatch or a tournament."""
     invite_code: _builtins.str
     """Lets its holder find, join and watch the table, and the rematches that follow it. Shown to
     the creator and those seated only.
@@ -262,6 +263,8 @@ class View(_message.Message):
     """Cards left to draw."""
     rematch_table_id: _builtins.str
     """The table at which these players race again. Empty until every seat has accepted."""
+    tournament_id: _builtins.str
+    """Set at a tournament's table, but not in its replay."""
     @_builtins.property
     def closes_at(self) -> _timestamp_pb2.Timestamp:
         """When a waiting table expires, or the offer of a rematch does. Unset while racing and once closed."""
@@ -311,14 +314,20 @@ class View(_message.Message):
         decision: _race_pb2.Decision | None = ...,
         result: _race_pb2.Result | None = ...,
         rematch_table_id: _builtins.str = ...,
+        tournament_id: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_my_seat", b"_my_seat", "closes_at", b"closes_at", "decision", b"decision", "my_seat", b"my_seat", "options", b"options", "result", b"result"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_my_seat", b"_my_seat", "_tournament_id", b"_tournament_id", "closes_at", b"closes_at", "decision", b"decision", "my_seat", b"my_seat", "options", b"options", "result", b"result", "tournament_id", b"tournament_id"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_my_seat", b"_my_seat", "closed", b"closed", "closes_at", b"closes_at", "commitment", b"commitment", "creator_id", b"creator_id", "decision", b"decision", "deck_size", b"deck_size", "discards", b"discards", "hand", b"hand", "invite_code", b"invite_code", "my_seat", b"my_seat", "options", b"options", "phase", b"phase", "rated", b"rated", "rematch_table_id", b"rematch_table_id", "result", b"result", "seats", b"seats", "seq", b"seq", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_my_seat", b"_my_seat", "_tournament_id", b"_tournament_id", "closed", b"closed", "closes_at", b"closes_at", "commitment", b"commitment", "creator_id", b"creator_id", "decision", b"decision", "deck_size", b"deck_size", "discards", b"discards", "hand", b"hand", "invite_code", b"invite_code", "my_seat", b"my_seat", "options", b"options", "phase", b"phase", "rated", b"rated", "rematch_table_id", b"rematch_table_id", "result", b"result", "seats", b"seats", "seq", b"seq", "table_id", b"table_id", "tournament_id", b"tournament_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__my_seat: _TypeAlias = _typing.Literal["my_seat"]  # noqa: Y015
     _WhichOneofArgType__my_seat: _TypeAlias = _typing.Literal["_my_seat", b"_my_seat"]  # noqa: Y015
+    _WhichOneofReturnType__tournament_id: _TypeAlias = _typing.Literal["tournament_id"]  # noqa: Y015
+    _WhichOneofArgType__tournament_id: _TypeAlias = _typing.Literal["_tournament_id", b"_tournament_id"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__my_seat) -> _WhichOneofReturnType__my_seat | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__tournament_id) -> _WhichOneofReturnType__tournament_id | None: ...
 
 Global___View: _TypeAlias = View  # noqa: Y015
 
@@ -336,12 +345,15 @@ class TableSummary(_message.Message):
     SEATS_FIELD_NUMBER: _builtins.int
     CREATOR_ID_FIELD_NUMBER: _builtins.int
     STANDINGS_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_ID_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     phase: Global___Phase.ValueType
     rated: _builtins.bool
     """Provisional until the start."""
     creator_id: _builtins.str
-    """Empty for a table made by FindMatch."""
+    """Empty for a table made by FindMatch or a tournament."""
+    tournament_id: _builtins.str
+    """Set for a tournament's table."""
     @_builtins.property
     def options(self) -> Global___TableOptions:
         """With the defaults filled in."""
@@ -367,12 +379,15 @@ class TableSummary(_message.Message):
         seats: _abc.Iterable[Global___SeatSummary] | None = ...,
         creator_id: _builtins.str = ...,
         standings: _abc.Iterable[_race_pb2.Standing] | None = ...,
+        tournament_id: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at", "options", b"options"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_tournament_id", b"_tournament_id", "created_at", b"created_at", "options", b"options", "tournament_id", b"tournament_id"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at", "creator_id", b"creator_id", "options", b"options", "phase", b"phase", "rated", b"rated", "seats", b"seats", "standings", b"standings", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_tournament_id", b"_tournament_id", "created_at", b"created_at", "creator_id", b"creator_id", "options", b"options", "phase", b"phase", "rated", b"rated", "seats", b"seats", "standings", b"standings", "table_id", b"table_id", "tournament_id", b"tournament_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__tournament_id: _TypeAlias = _typing.Literal["tournament_id"]  # noqa: Y015
+    _WhichOneofArgType__tournament_id: _TypeAlias = _typing.Literal["_tournament_id", b"_tournament_id"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__tournament_id) -> _WhichOneofReturnType__tournament_id | None: ...
 
 Global___TableSummary: _TypeAlias = TableSummary  # noqa: Y015
 

@@ -298,6 +298,8 @@ class ListTablesRequest(_message.Message):
     MINE_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_ID_FIELD_NUMBER: _builtins.int
+    INVITE_CODE_FIELD_NUMBER: _builtins.int
     mine: _builtins.bool
     """True: the tables that the caller created or has a seat at, unlisted ones too; with FINISHED,
     the caller's history. False: every listed table.
@@ -308,6 +310,10 @@ class ListTablesRequest(_message.Message):
     """Empty for the first page; then the last next_page_token, with the same filters and caller.
     Tables made meanwhile don't shift the pages.
     """
+    tournament_id: _builtins.str
+    """Only that tournament's tables, unlisted ones too. The caller must be able to see it."""
+    invite_code: _builtins.str
+    """The tournament's, if it needs one."""
     @_builtins.property
     def phases(self) -> _containers.RepeatedScalarFieldContainer[_table_pb2.Phase.ValueType]:
         """Empty: every phase. WAITING gives the open tables, RACING those to watch."""
@@ -319,12 +325,16 @@ class ListTablesRequest(_message.Message):
         mine: _builtins.bool = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        tournament_id: _builtins.str | None = ...,
+        invite_code: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_tournament_id", b"_tournament_id", "tournament_id", b"tournament_id"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["mine", b"mine", "page_size", b"page_size", "page_token", b"page_token", "phases", b"phases"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_tournament_id", b"_tournament_id", "invite_code", b"invite_code", "mine", b"mine", "page_size", b"page_size", "page_token", b"page_token", "phases", b"phases", "tournament_id", b"tournament_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__tournament_id: _TypeAlias = _typing.Literal["tournament_id"]  # noqa: Y015
+    _WhichOneofArgType__tournament_id: _TypeAlias = _typing.Literal["_tournament_id", b"_tournament_id"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__tournament_id) -> _WhichOneofReturnType__tournament_id | None: ...
 
 Global___ListTablesRequest: _TypeAlias = ListTablesRequest  # noqa: Y015
 

@@ -7,3 +7,4 @@ export * from "./grandprix/v1/player_service_pb.js";
 export * from "./grandprix/v1/race_pb.js";
 export * from "./grandprix/v1/table_pb.js";
 export * from "./grandprix/v1/table_service_pb.js";
+export * from "./grandprix/v1/tournament_service_pb.js";

@@ -1,0 +1,245 @@
+"""What the server does for a tournament unasked: starting it, making its rounds, ending them.
+
+The director remembers nothing. Each time it reads the rows and does what they call for, so after a
+crash, or on another node, it carries on from wherever things stand.
+
+A round is made in two steps, because 1,000 tables in one transaction would hold up every move.
+First its plan is committed, with an id for each table. Then the tables are made, a few at a time.
+An id can begin a log only once, so no table is made twice, whoever tries.
+"""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from functools import partial
+
+import structlog
+
+from grandprix import v1 as pb
+from grandprix.tournament import pairing
+from grandprix_server import ids, metrics
+from grandprix_server.concurrency import Locks, spawn
+from grandprix_server.errors import StoreUnavailable, TournamentNotFound
+from grandprix_server.storage import rounds
+from grandprix_server.storage.database import Row
+from grandprix_server.storage.logs import Stale
+from grandprix_server.storage.records import Conflict
+from grandprix_server.storage.rounds import RoundRace
+from grandprix_server.storage.store import Store
+from grandprix_server.storage.tournaments import Open, Tournament
+from grandprix_server.tables import lifecycle as table_lifecycle
+from grandprix_server.tables import seating
+from grandprix_server.tables.live import LiveTable
+from grandprix_server.tables.lobby import Occupant
+from grandprix_server.tables.registry import Tables
+from grandprix_server.tournaments import attendance, lifecycle
+from grandprix_server.tournaments.aside import aside
+
+log = structlog.get_logger()
+
+MOST_ROUNDS_BY_DEFAULT = 20
+_TABLES_AT_ONCE = 8
+_HEAD_START_SECONDS = 5
+"""For the node that planned a round to make its tables, before the others join in."""
+_OVERDUE_SECONDS = 5
+_REST_PER_TABLE = 0.0005  # a look at a round reads a row for each table
+_PLANS_TRIED = 3
+
+Room = Callable[[int], Awaitable[str]]
+"""The limit that so many more tables would pass, or nothing."""
+
+
+class Director:
+    def __init__(self, store: Store, tables: Tables, room: Room) -> None:
+        self._store = store
+        self._records = store.tournaments
+        self._tables = tables
+        self._clock = tables.clock
+        self._room = room
+        self._looking = Locks()  # the store settles any race; these spare the repeated work
+        self._making = asyncio.Lock()  # so that two rounds don't count on the same room
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._news: set[str] = set()
+        self._stopped = False
+        store.subscribe(self._hear)
+
+    def _hear(self, changed: Iterable[str]) -> None:
+        """A table that closes announces its tournament's id, as every step does."""
+        for each in changed:
+            if each.startswith(lifecycle.ID_PREFIX):
+                self._wake(each)
+
+    async def start_what_is_due(self) -> None:
+        found, now = await self._records.open(), self._clock.now()
+        states = Counter("held" if it.held_by else pb.Phase.Name(it.phase) for it in found)
+        metrics.TOURNAMENTS.labels("waiting").set(states["PHASE_WAITING"])
+        metrics.TOURNAMENTS.labels("racing").set(states["PHASE_RACING"])
+        metrics.TOURNAMENTS.labels("held").set(states["held"])
+        for it in found:
+            if _is_due(it, now):
+                self._wake(it.tournament_id)
+
+    async def look_at_rounds(self) -> None:
+        """For what no announcement told: a crash, an operator's command, or a damaged table."""
+        for it in await self._records.open():
+            if it.round_began_at is not None:
+                self._wake(it.tournament_id)
+                await asyncio.sleep(0.001)
+
+    def stop(self) -> None:
+        self._stopped = True
+        for task in self._tasks.values():
+            task.cancel()
+
+    async def attend_to(self, tournament_id: str) -> None:
+        """Do what is due now, and wait for it. The caller's going away doesn't stop it."""
+        await asyncio.shield(spawn(self._look(tournament_id)))
+
+    def _wake(self, tournament_id: str) -> None:
+        self._news.add(tournament_id)
+        if tournament_id not in self._tasks and not self._stopped:
+            self._tasks[tournament_id] = spawn(self._follow(tournament_id))
+
+    async def _follow(self, tournament_id: str) -> None:
+        try:
+            while tournament_id in self._news:
+                self._news.remove(tournament_id)
+                await asyncio.sleep(await self._look(tournament_id) * _REST_PER_TABLE)
+        finally:
+            del self._tasks[tournament_id]
+
+    async def _look(self, tournament_id: str) -> int:
+        """Returns how many tables are still racing. After a failure, a chore tries again."""
+        try:
+            async with self._looking.hold([tournament_id]):
+                return await self._advance(await self._records.get(tournament_id))
+        except (StoreUnavailable, TournamentNotFound):
+            return 0
+        except Exception:
+            if not self._stopped:
+                metrics.TOURNAMENT_FAULTS.inc()
+                log.exception("a tournament failed", tournament_id=tournament_id)
+            return 0
+
+    async def _advance(self, it: Tournament) -> int:
+        now = self._clock.now()
+        if it.in_a_round:
+            return await self._see_round_through(it)
+        if _is_due(it, now) and it.phase == pb.PHASE_WAITING:
+            await self._records.change(it.tournament_id, partial(lifecycle.stop_waiting, now=now))
+        elif _is_due(it, now):
+            async with self._making:
+                await self._begin_round(it)
+        elif it.next_round_at and it.next_round_at < now + 1:  # sooner than the chore would come
+            self._clock.call_at(it.next_round_at + 0.001, partial(self._wake, it.tournament_id))
+        return 0
+
+    async def _begin_round(self, it: Tournament) -> None:
+        started, change = time.perf_counter(), partial(self._records.change, it.tournament_id)
+        for tries in range(1, _PLANS_TRIED + 1):
+            entrants = await self._records.entrants(it.tournament_id)
+            playing = [each.player_id for each in entrants if not each.paused]
+            if limit := await self._room(lifecycle.tables_for(len(playing), it.options)):
+                if limit != it.held_by:
+                    log.warning("a round must wait", tournament_id=it.tournament_id, limit=limit)
+                    await change(partial(lifecycle.hold, number=it.round + 1, limit=limit))
+                return
+            earlier = await self._store.rounds.seatings(it.tournament_id)
+            if len(earlier) > it.round or len(playing) < 2:
+                return  # the tournament has moved on since it was read
+            plan, _ = await aside(partial(_plan, it, playing, earlier))
+            # Someone who keeps joining and leaving mustn't put the round off for ever.
+            assumed = playing if tries < _PLANS_TRIED else None
+            step = partial(lifecycle.begin_round, plan=plan, playing=assumed, now=self._clock.now())
+            if await change(step):
+                await self._make_tables(it, plan.number, plan.races)
+                metrics.ROUND_SECONDS.observe(time.perf_counter() - started)
+                log.info("round started", tournament_id=it.tournament_id, round=plan.number)
+                return
+
+    async def _make_tables(self, it: Tournament, number: int, races: Sequence[RoundRace]) -> None:
+        async def make_each(waiting: Iterable[RoundRace]) -> None:
+            for race in waiting:
+                if not self._stopped:
+                    await self._make_table(it, number, race)
+
+        shared = iter(races)
+        makers = [make_each(shared) for _ in range(_TABLES_AT_ONCE)]
+        for outcome in await asyncio.gather(*makers, return_exceptions=True):
+            if outcome:
+                raise outcome
+
+    async def _make_table(self, it: Tournament, number: int, race: RoundRace) -> None:
+        options = pb.TableOptions()
+        options.CopyFrom(it.options.table)
+        options.seats = len(race.players)
+        while True:
+            named = await self._store.rounds.names(race.players)
+            players = {row[0]: Occupant(*row) for row in named}
+            setup = seating.new_setup(options, creator_id="")
+            setup = setup._replace(table_id=race.table_id, tournament_id=it.tournament_id)
+            try:
+                await self._tables.create(setup, options, [*map(players.get, race.players)], None)
+            except Stale:  # another node has made it, or else it is what remains of a damaged one
+                await self._read_or_abandon(it, number, race.table_id)
+            except Conflict:  # such as an invite code that is taken
+                continue
+            return
+
+    async def _see_round_through(self, it: Tournament) -> int:
+        now, cancelled = self._clock.now(), it.phase == pb.PHASE_CANCELLED
+        unmade, racing = await self._store.rounds.unfinished(it.tournament_id, it.round)
+        if unmade and (cancelled or now > (it.round_began_at or 0) + _HEAD_START_SECONDS):
+            # Even when cancelled: only a table that exists keeps another node from making it.
+            await self._make_tables(it, it.round, unmade)
+            unmade, racing = await self._store.rounds.unfinished(it.tournament_id, it.round)
+        for table_id, due_at in racing.items():
+            if cancelled or due_at < now - _OVERDUE_SECONDS:
+                live = await self._read_or_abandon(it, it.round, table_id)
+                if live and cancelled:
+                    await live.run(partial(table_lifecycle.close, reason=pb.CLOSE_REASON_CANCELLED))
+        if not unmade and not racing:
+            missed_at = await attendance.absentees(self._store.rounds, it.tournament_id, it.round)
+            step = partial(lifecycle.end_round, number=it.round, missed_at=missed_at, now=now)
+            await self._records.change(it.tournament_id, step)
+        return len(unmade) + len(racing)
+
+    async def _read_or_abandon(
+        self, it: Tournament, number: int, table_id: str
+    ) -> LiveTable | None:
+        """A table that can't be read will never finish, so its round goes on without it."""
+        try:
+            return await self._tables.read(table_id)
+        except StoreUnavailable:
+            raise
+        except Exception:
+            await self._records.change(
+                it.tournament_id,
+                lambda locked: rounds.abandon(locked.sql, it.tournament_id, number, table_id),
+            )
+            metrics.TOURNAMENT_FAULTS.inc()
+            log.error(
+                "a damaged race is left out", tournament_id=it.tournament_id, table_id=table_id
+            )
+            return None
+
+
+def _is_due(it: Open | Tournament, now: float) -> bool:
+    if it.phase == pb.PHASE_WAITING and it.next_round_at is None:
+        return now >= it.created_at + lifecycle.WAITING_SECONDS
+    return it.next_round_at is not None and now >= it.next_round_at
+
+
+def _plan(it: Tournament, playing: Sequence[str], earlier: Sequence[Row]) -> lifecycle.Plan:
+    seats = it.options.table.seats
+    of_rounds = it.options.rounds or pairing.rounds_for_all_to_meet(
+        len(playing), seats, MOST_ROUNDS_BY_DEFAULT
+    )
+    seated = pairing.next_round(playing, seats, [rounds.seating_of(row) for row in earlier])
+    races = [
+        RoundRace(ids.new_id("t"), pairing.rotated(group, race))
+        for group in seated.tables
+        for race in range(it.options.races_per_round)
+    ]
+    return lifecycle.Plan(it.round + 1, of_rounds, seated, races)

@@ -1,0 +1,182 @@
+"""The life of a tournament. Every change to one is a step in this file.
+
+    create           start                      begin_round
+    -----> WAITING --------> RACING, in a pause ------------> RACING, in a round
+              |                |    |    ^                       |    |    |
+              |                |    |    +------- end_round -----+    |    |
+              |                |    +-------> FINISHED <-- end_round -+    |
+              +----------------+------------> CANCELLED <------------------+
+                                                cancel
+
+A step runs under the lock on the tournament's row, and looks at the row before it acts. So it is
+harmless to repeat, and of several nodes that try the same one, one succeeds.
+"""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from grandprix import v1 as pb
+from grandprix.tournament.pairing import Round, table_sizes
+from grandprix_server import ids
+from grandprix_server.clock import seconds_of
+from grandprix_server.errors import CallError, InvalidField, LimitExceeded
+from grandprix_server.storage import rounds
+from grandprix_server.storage.rounds import RoundRace
+from grandprix_server.storage.tournaments import ENTERED, Locked, Status, Tournament
+from grandprix_server.tables import seating
+from grandprix_server.tables.lobby import Occupant
+
+ID_PREFIX = "c"
+MOST_ENTRANTS = 1000
+MOST_TABLES = 1000
+"""In one round."""
+WAITING_SECONDS = 90 * 24 * 60 * 60
+
+
+class Plan(NamedTuple):
+    """A round, worked out before the lock is taken."""
+
+    number: int
+    of_rounds: int
+    seating: Round[str]
+    races: Sequence[RoundRace]
+
+
+def create(organizer_id: str, options: pb.TournamentOptions, now: float) -> Tournament:
+    it = Tournament(options, ids.new_id(ID_PREFIX), organizer_id, ids.new_invite_code(), now)
+    if options.HasField("starts_at"):
+        it.next_round_at = seconds_of(options.starts_at)
+        if not now < it.next_round_at <= now + WAITING_SECONDS:
+            raise InvalidField("options.starts_at", "must be in the future, within 90 days")
+    return it
+
+
+async def join(locked: Locked, player: Occupant, now: float, tables_per_player: float) -> None:
+    it, status = locked.tournament, await locked.status(player.player_id)
+    if status not in ENTERED:
+        if status is Status.REMOVED:
+            raise CallError(pb.ERROR_REASON_NOT_ADMITTED, "the organizer has removed you")
+        _check_open_to(it, player)
+        # Checked here, and not at each round, where one busy player would hold up all the others.
+        promised = await locked.tables_promised_to(player.player_id)
+        if promised + it.options.races_per_round > tables_per_player:
+            advice = f"your tournaments could seat you at over {tables_per_player:.0f} at once"
+            raise LimitExceeded("tables-per-player", advice)
+    if not it.is_over:
+        await locked.set_status(player.player_id, Status.PLAYING, now)
+
+
+def _check_open_to(it: Tournament, player: Occupant) -> None:
+    seating.check_admitted(it.options.table, player.kind, "you")
+    if it.is_over:
+        raise _wrong_phase(it, "it can't be joined")
+    if it.round and 2 * it.round >= it.options.rounds:
+        started = f"{it.round} of its {it.options.rounds} rounds have started"
+        raise _wrong_phase(it, f"{started}, and latecomers may join only before half have")
+    if it.entrants >= MOST_ENTRANTS:
+        raise LimitExceeded("entrants", f"a tournament has at most {MOST_ENTRANTS}")
+    if tables_for(it.entrants + 1, it.options) > MOST_TABLES:
+        advice = f"one more entrant would make a round of over {MOST_TABLES} tables"
+        raise LimitExceeded("tables-per-round", advice)
+
+
+def tables_for(entrants: int, options: pb.TournamentOptions) -> int:
+    groups = len(table_sizes(entrants, options.table.seats)) if entrants > 1 else 0
+    return groups * options.races_per_round
+
+
+async def leave(locked: Locked, player_id: str, now: float) -> None:
+    if await locked.status(player_id) in ENTERED:
+        await _take_out(locked, player_id, Status.LEFT, now)
+
+
+async def remove(locked: Locked, player_id: str, now: float) -> None:
+    status = await locked.status(player_id)
+    if status is None:
+        raise CallError(pb.ERROR_REASON_PLAYER_NOT_FOUND, "player_id is no entrant's")
+    if status is not Status.REMOVED:
+        await _take_out(locked, player_id, Status.REMOVED, now)
+
+
+async def _take_out(locked: Locked, player_id: str, status: Status, now: float) -> None:
+    it = locked.tournament
+    if it.is_over:
+        raise _wrong_phase(it, "its standings are final")
+    await locked.set_status(player_id, status, now)
+    if it.phase == pb.PHASE_RACING and not it.in_a_round and len(await locked.playing()) < 2:
+        _end(it, pb.PHASE_FINISHED, now)
+
+
+async def start(locked: Locked, now: float) -> None:
+    it = locked.tournament
+    if it.phase == pb.PHASE_CANCELLED:
+        raise _wrong_phase(it, "it can't be started")
+    if it.phase == pb.PHASE_WAITING:
+        if it.entrants < 2:
+            message = f"a tournament needs two entrants to start, and this has {it.entrants}"
+            raise CallError(pb.ERROR_REASON_TOO_FEW_ENTRANTS, message)
+        it.phase, it.next_round_at = pb.PHASE_RACING, now
+
+
+async def stop_waiting(locked: Locked, now: float) -> None:
+    """At `starts_at`, or when one without has waited as long as any may."""
+    it = locked.tournament
+    if it.phase == pb.PHASE_WAITING:
+        await (start if it.next_round_at and it.entrants >= 2 else cancel)(locked, now)
+
+
+async def cancel(locked: Locked, now: float) -> None:
+    """The director then cancels the races under way, and ends their round."""
+    it = locked.tournament
+    if it.phase == pb.PHASE_FINISHED:
+        raise _wrong_phase(it, "it can't be cancelled")
+    if not it.is_over:
+        _end(it, pb.PHASE_CANCELLED, now)
+
+
+async def hold(locked: Locked, number: int, limit: str) -> None:
+    if _is_next(locked.tournament, number):
+        locked.tournament.held_by = limit
+
+
+async def begin_round(
+    locked: Locked, plan: Plan, playing: Collection[str] | None, now: float
+) -> bool:
+    """False if the plan is out of date: another node was first, or `playing` has changed."""
+    it = locked.tournament
+    if not _is_next(it, plan.number) or (playing and await locked.playing() != set(playing)):
+        return False
+    await rounds.add_round(locked.sql, it.tournament_id, plan.number, plan.seating, plan.races)
+    it.options.rounds = plan.of_rounds
+    it.round, it.round_began_at, it.next_round_at, it.held_by = plan.number, now, None, ""
+    return True
+
+
+def _is_next(it: Tournament, number: int) -> bool:
+    return it.phase == pb.PHASE_RACING and it.round == number - 1
+
+
+async def end_round(locked: Locked, number: int, missed_at: dict[str, float], now: float) -> None:
+    """Once all its races are over. `missed_at` has those who answered no turn, and missed one."""
+    it = locked.tournament
+    if it.round != number or not it.in_a_round:
+        return
+    it.round_began_at = None
+    if it.phase == pb.PHASE_CANCELLED:
+        it.closed_at = now
+        return
+    await locked.pause(missed_at)
+    if it.round == it.options.rounds or len(await locked.playing()) < 2:
+        _end(it, pb.PHASE_FINISHED, now)
+    else:
+        it.next_round_at = now + seconds_of(it.options.round_pause)
+
+
+def _end(it: Tournament, phase: pb.Phase.ValueType, now: float) -> None:
+    it.phase, it.next_round_at, it.held_by = phase, None, ""
+    it.closed_at = None if it.in_a_round else now
+
+
+def _wrong_phase(it: Tournament, consequence: str) -> CallError:
+    phase = pb.Phase.Name(it.phase).removeprefix("PHASE_").lower()
+    return CallError(pb.ERROR_REASON_WRONG_PHASE, f"the tournament is {phase}: {consequence}")
