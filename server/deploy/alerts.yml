@@ -70,7 +70,8 @@ groups:
         annotations: {summary: "{{ $labels.instance }} has under a week left on its certificate."}
 
       - alert: GrandprixFewFilesLeft
-        expr: process_open_fds{job="grandprix"} / process_max_fds{job="grandprix"} > 0.8
+        # Each public port has half of them.
+        expr: process_open_fds{job="grandprix"} / process_max_fds{job="grandprix"} > 0.4
         for: 5m
         labels: {severity: page}
         annotations: {summary: "{{ $labels.instance }} is near its limit of open files."}

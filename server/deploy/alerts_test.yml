@@ -142,7 +142,7 @@ tests:
   - interval: 1m
     input_series:
       - series: process_open_fds{job="grandprix", instance="a"}
-        values: 100x20 900x20
+        values: 100x20 450x20
       - series: process_max_fds{job="grandprix", instance="a"}
         values: 1000x20 1000x20
     alert_rule_test:

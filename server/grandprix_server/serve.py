@@ -1,6 +1,7 @@
 """Running a server as a process: the event loop, signals, and the process's own settings."""
 
 import asyncio
+import codecs
 import gc
 import os
 import signal
@@ -9,10 +10,14 @@ from contextlib import suppress
 
 import structlog
 
+from grandprix import v1 as pb
+from grandprix_engine import Options, Race
+from grandprix_engine.bots import BUILT_IN
 from grandprix_server import logs
 from grandprix_server.clock import Clock
 from grandprix_server.server import Server
 from grandprix_server.settings import Settings
+from grandprix_server.transport.json_codec import encode_json, parse_json
 
 log = structlog.get_logger()
 
@@ -23,6 +28,7 @@ def serve(settings: Settings) -> None:
         signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until there is a certificate to reload
     logs.configure(settings.log_level)
     _allow_many_connections()
+    _load_what_would_load_late()
     hand_over_in_batches()
     try:
         from uvloop import run
@@ -65,6 +71,18 @@ def hand_over_in_batches() -> None:
     if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
         with suppress(OSError):
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))  # new threads inherit it
+
+
+def _load_what_would_load_late() -> None:
+    """Later there may be no file to read it with, or an upgrade may have replaced it."""
+    codecs.lookup("idna")  # for looking a host up
+    request = parse_json(pb.ListEventsRequest, b'{"wait": "1s"}')
+    encode_json(pb.ListEventsRequest, request.SerializeToString())
+    for seats in (2, 3, 4):
+        race = Race.start("warm-up", Options(seats))
+        assert race.decision
+        for bot in BUILT_IN.values():
+            bot().choose(race.view(race.decision.seat))
 
 
 def _allow_many_connections() -> None:

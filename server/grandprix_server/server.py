@@ -40,9 +40,9 @@ from grandprix_server.tournaments.standings import Boards
 from grandprix_server.transport.certificate import Certificate
 from grandprix_server.transport.grpc_port import GrpcPort
 from grandprix_server.transport.http_port import HttpPort
-from grandprix_server.transport.listening import warn_of_exposure
+from grandprix_server.transport.listening import ConnectionCaps, connection_caps, warn_of_exposure
 from grandprix_server.transport.metrics_port import metrics_app
-from grandprix_server.transport.web_port import web_port
+from grandprix_server.transport.web_port import WebApp
 
 log = structlog.get_logger()
 
@@ -87,7 +87,8 @@ class Server:
         return self.store.health.healthy and not self._streams.closing
 
     async def _start(self) -> None:
-        self._bind()
+        caps = connection_caps(self._settings)
+        self._bind(caps)
         await self.store.health.join()
         metrics.READY.set_function(lambda: self.ready)
         for port in self.ports.values():
@@ -115,9 +116,15 @@ class Server:
         warn_of_exposure(self._settings)
         addresses = {flag: str(port.address) for flag, port in self.ports.items()}
         release = version("grandprix-service")
-        log.info("serving", **addresses, database=self.store.database.name, version=release)
+        log.info(
+            "serving",
+            **addresses,
+            database=self.store.database.name,
+            version=release,
+            max_connections=caps._asdict(),
+        )
 
-    def _bind(self) -> None:
+    def _bind(self, caps: ConnectionCaps) -> None:
         store, settings, limits, streams = self.store, self._settings, self._limits, self._streams
         access = Access(self.tables, store, limits, self._clock)
         my_tables = MyTables(store, streams, self._presence)
@@ -147,12 +154,15 @@ class Server:
             metrics.CALLS.labels(method.name, "INTERNAL")
         gate = Gate(settings, self._sessions, limits, streams)
         self.certificate = tls = Certificate.of(settings)
-        self.ports["grpc"] = GrpcPort(gate, methods, settings, tls, lambda: self.ready)
+        self.ports["grpc"] = GrpcPort(gate, methods, settings, tls, lambda: self.ready, caps.grpc)
         if settings.web:
-            self.ports["web"] = web_port(gate, methods, settings, settings.web, tls)
+            web = WebApp(gate, methods, settings)
+            self.ports["web"] = HttpPort(
+                web.serve, settings.web, "--web", caps.web, tls, web.body_bytes
+            )
         if settings.metrics:
             app = metrics_app(lambda: self.ready)
-            self.ports["metrics"] = HttpPort(app, settings.metrics, "--metrics")
+            self.ports["metrics"] = HttpPort(app, settings.metrics, "--metrics", caps.metrics)
 
     async def stop(self) -> None:
         """Not ready; streams end UNAVAILABLE; calls and commits in flight finish."""

@@ -138,6 +138,12 @@ class Settings:
     max_tournaments: float = _limit(1000, "Open tournaments, in the whole store.")
     max_streams: float = _limit(20_000, "Open streams and long polls on this node.")
     max_watches: float = _limit(100_000, "Tables followed on this node, summed over streams.")
+    max_grpc_connections: int | None = _setting(
+        None,
+        "gRPC's share of the open files; the web port has the rest. Default: half.",
+        click.IntRange(1, 10**9),
+        "N",
+    )
     max_request_bytes: float = _limit(262_144, "The size of one request message.")
 
     def __post_init__(self) -> None:

@@ -18,10 +18,11 @@ def clean_environment(**extra):
 class ServerProcess:
     """Picks free ports at its first start, and keeps them through restarts."""
 
-    def __init__(self, folder, *flags, database=None):
+    def __init__(self, folder, *flags, database=None, under=()):
         folder.mkdir(parents=True, exist_ok=True)
         self.database = str(database or folder / "grandprix.db")
         self.flags = flags
+        self.under = under
         self.log_path = folder / "server.log"
         self.grpc = self.web = self.metrics = "127.0.0.1:0"
         self.process = None
@@ -32,7 +33,7 @@ class ServerProcess:
         command = [BIN / "grandprix-server", "--database", self.database, *ports, *self.flags]
         with self.log_path.open("ab") as log:
             self.process = subprocess.Popen(
-                command, stdout=log, stderr=log, env=clean_environment()
+                [*self.under, *command], stdout=log, stderr=log, env=clean_environment()
             )
         give_up = time.monotonic() + 60
         while len(serving := self.logs("serving")) == starts:

@@ -51,10 +51,14 @@ class GrpcPort:
         settings: Settings,
         tls: Certificate | None,
         is_ready: Callable[[], bool],
+        most_connections: int,
     ) -> None:
         self._gate = gate
         self._trusted = settings.trusted_proxy
-        options = _OPTIONS | {"grpc.max_receive_message_length": settings.transport_bytes}
+        options = _OPTIONS | {
+            "grpc.max_receive_message_length": settings.transport_bytes,
+            "grpc.max_allowed_incoming_connections": most_connections,
+        }
         self._server = grpc.aio.server(options=list(options.items()))
 
         services: dict[str, dict[str, grpc.RpcMethodHandler[bytes, bytes]]] = {}

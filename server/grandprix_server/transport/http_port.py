@@ -10,6 +10,7 @@ from contextlib import suppress
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
+from grandprix_server import metrics
 from grandprix_server.settings import Address
 from grandprix_server.transport.certificate import Certificate
 from grandprix_server.transport.listening import listen
@@ -19,6 +20,7 @@ App = Callable[[web.BaseRequest, bytes], Awaitable[web.StreamResponse]]
 
 _PATIENCE_SECONDS = 75  # longer than a proxy's usual 60 s for an idle connection
 _ACCEPTED_AT_ONCE = 64
+_CLOSING = 8
 _CLIENT_GONE = 499  # a status that nobody reads
 _LONGEST_HEADER = 16_384  # a browser sends its site's cookies, which can be long
 
@@ -35,11 +37,13 @@ class HttpPort:
         app: App,
         address: Address,
         flag: str,
+        most_connections: int,
         tls: Certificate | None = None,
         body_bytes: int = 0,
     ) -> None:
         """The app gets no more of a body than `body_bytes`."""
         self._app = app
+        self._most_connections = most_connections
         self._tls = tls
         self._body_bytes = body_bytes
         self._http = web.Server(
@@ -79,14 +83,35 @@ class HttpPort:
         loop = asyncio.get_running_loop()
         while True:
             try:
-                self._admit((await loop.sock_accept(self._listener))[0])
-                for _ in range(_ACCEPTED_AT_ONCE):  # after a restart, everybody comes back at once
+                connection, _ = await loop.sock_accept(self._listener)
+                if self._make_room():
+                    self._admit(connection)
+                else:
+                    connection.close()
+                # After a restart, everybody comes back at once.
+                room = self._most_connections - len(self._connections)
+                for _ in range(min(room, _ACCEPTED_AT_ONCE)):
                     self._admit(self._listener.accept()[0])
             except BlockingIOError:
                 pass
             except OSError:  # such as a machine that has run out of files
                 await asyncio.sleep(0.1)
             await asyncio.sleep(0)
+
+    def _make_room(self) -> bool:
+        """At the cap, the connection that has been idle for longest makes way."""
+        if len(self._connections) >= self._most_connections:
+            for number in [it for it, each in self._connections.items() if each.fileno() < 0]:
+                del self._connections[number]
+                self._waiting.pop(number, None)
+        if len(self._connections) < self._most_connections:
+            return True
+        metrics.LIMITS_HIT.labels("open-files").inc()
+        # One that was hung up on takes a moment to close, and until then it holds its file.
+        if self._waiting and len(self._connections) < self._most_connections + _CLOSING:
+            self._hang_up(next(iter(self._waiting)))
+            return True
+        return False
 
     def _admit(self, connection: socket.socket) -> None:
         self._connections[connection.fileno()] = connection

@@ -1,7 +1,9 @@
-"""What every port needs: a listening socket."""
+"""What every port needs: a listening socket, and its share of the open files."""
 
 import socket
+import sys
 from ipaddress import ip_address
+from typing import NamedTuple
 
 import structlog
 
@@ -11,6 +13,33 @@ from grandprix_server.settings import Address, Settings
 log = structlog.get_logger()
 
 BACKLOG = 4096
+_OWN_FILES = 80  # for the database, the libraries, and connections that are being turned away
+_METRICS_CONNECTIONS = 16
+_PLENTY = 1 << 24
+
+
+class ConnectionCaps(NamedTuple):
+    """gRPC takes only a fixed cap, so the ports can't borrow from each other."""
+
+    grpc: int
+    web: int
+    metrics: int = _METRICS_CONNECTIONS
+
+
+def connection_caps(settings: Settings) -> ConnectionCaps:
+    """With every port full, the server still has files of its own. Raises OperatorError."""
+    files = _PLENTY
+    if sys.platform != "win32":
+        import resource
+
+        if 0 < (limit := resource.getrlimit(resource.RLIMIT_NOFILE)[0]) < _PLENTY:
+            files = limit
+    room = files - _OWN_FILES - _METRICS_CONNECTIONS
+    grpc = settings.max_grpc_connections or (room // 2 if settings.web else room)
+    if not 0 < grpc <= room - bool(settings.web):
+        advice = "raise it (ulimit -n)" + ", or lower --max-grpc-connections" * (room > 1)
+        raise OperatorError(f"a limit of {files} open files is too low: {advice}")
+    return ConnectionCaps(grpc, room - grpc if settings.web else 0)
 
 
 def cannot_listen(address: Address, flag: str, cause: str) -> OperatorError:

@@ -12,28 +12,16 @@ from grpc import StatusCode
 from grandprix_server.api.gate import Envelope, Gate
 from grandprix_server.api.methods import Method
 from grandprix_server.errors import CallError, InvalidField
-from grandprix_server.settings import Address, Settings
+from grandprix_server.settings import Settings
 from grandprix_server.transport import cors, web_protocols
 from grandprix_server.transport.addresses import client_address
-from grandprix_server.transport.certificate import Certificate
-from grandprix_server.transport.http_port import HttpPort
 from grandprix_server.transport.json_codec import encode_json, parse_json
 from grandprix_server.transport.web_protocols import Protocol, Refusal
 
 
-def web_port(
-    gate: Gate,
-    methods: Sequence[Method],
-    settings: Settings,
-    address: Address,
-    tls: Certificate | None,
-) -> HttpPort:
-    body_bytes = web_protocols.body_bytes(int(settings.max_request_bytes))
-    return HttpPort(_WebApp(gate, methods, settings).serve, address, "--web", tls, body_bytes)
-
-
-class _WebApp:
+class WebApp:
     def __init__(self, gate: Gate, methods: Sequence[Method], settings: Settings) -> None:
+        self.body_bytes = web_protocols.body_bytes(int(settings.max_request_bytes))
         self._gate = gate
         self._settings = settings
         self._methods = {
