@@ -1,9 +1,11 @@
+import gymnasium
 import numpy as np
 import pytest
+from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test, render_test, seed_test
 
 from grandprix import rl
-from grandprix_engine import Card, CounterAttack, Intermediate, Move, Options
+from grandprix_engine import Beginner, Card, CounterAttack, Intermediate, Move, Options
 from tests.engine.positions import ALL_OPTIONS, deal, play, random_race
 
 TABLES = [Options(2), Options(3, 700, CounterAttack.OFF), Options(4, 500, CounterAttack.AUTOMATIC)]
@@ -100,3 +102,91 @@ def test_a_policy_sees_and_does_the_same_as_a_bot_and_the_winner_is_rewarded():
     (winner,) = view.result.winners
     assert rewards.pop(f"seat_{winner}") == pytest.approx(2 / 3)
     assert list(rewards.values()) == pytest.approx([-1 / 3, -1 / 3])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("rivals", [["expert"], ["random", Beginner], [FirstAllowed] * 3], ids=len)
+def test_gymnasiums_own_check(rivals):
+    check_env(rl.gym_env(rivals).unwrapped)
+
+
+def episode(env, seed):
+    """Every observation and reward of a race of first allowed actions."""
+    observation, _ = env.reset(seed=seed)
+    seen, over = [(observation, 0)], False
+    while not over:
+        np.testing.assert_equal(observation, rl.encode(env.unwrapped.view()))
+        np.testing.assert_equal(env.unwrapped.action_masks(), observation["action_mask"] == 1)
+        observation, reward, over, cut, info = env.step(observation["action_mask"].argmax())
+        assert (cut, info) == (False, {"retired": False})
+        seen.append((observation, reward))
+    return seen
+
+
+def test_one_agent_races_the_given_bots_for_the_same_reward():
+    env, totals = rl.gym_env(["random", "random"], Options(3, 700)), set()
+    assert env.observation_space == rl.env().observation_space("seat_0")
+    for seed in range(8):
+        *before, (_, reward) = episode(env, seed)
+        view = env.unwrapped.view()
+        assert view.options == Options(3, 700)
+        assert not any(each for _, each in before)
+        assert reward == (0 in view.result.winners) / len(view.result.winners) - 1 / 3
+        totals.add(reward > 0)
+    assert totals == {True, False}
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        env.step(0)
+
+
+def test_a_seed_fixes_the_rivals_dice_too():
+    first, again = (episode(rl.gym_env(["random"]), 3) for _ in range(2))
+    np.testing.assert_equal(first, again)
+
+
+def test_each_rival_is_made_for_one_race_and_sees_only_its_own_seat():
+    class Spy(Intermediate):
+        def choose(self, view):
+            seats.setdefault(self, set()).add(view.my_seat)
+            return super().choose(view)
+
+    seats, env = {}, rl.gym_env([Spy, "beginner", lambda: Spy()])
+    episode(env, 1), episode(env, 2)
+    assert sorted(map(tuple, seats.values())) == [(1,), (1,), (3,), (3,)]
+
+
+@pytest.mark.parametrize("rivals", [["random"], ["random"] * 3], ids=len)
+def test_a_masked_action_retires_the_car_and_what_is_no_action_raises(rivals):
+    env = rl.gym_env(rivals)
+    observation, _ = env.reset(seed=1)
+    with pytest.raises(ValueError, match="from 0 to 52"):
+        env.unwrapped.step(53)
+    _, *outcome = env.step(observation["action_mask"].argmin())
+    assert outcome == [-1 / (len(rivals) + 1), True, False, {"retired": True}]
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        env.step(0)
+
+
+def test_gymnasium_makes_many_at_once():
+    envs = gymnasium.make_vec("grandprix.rl:GrandPrix-v0", 3, rivals=["beginner"])
+    observations, finished = envs.reset(seed=1)[0], 0
+    for _ in range(150):
+        observations, _, over, _, _ = envs.step(observations["action_mask"].argmax(axis=1))
+        finished += over.sum()
+    assert finished >= 6
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["expert"], "a list of one to three"),
+        ([[]], "a list of one to three"),
+        ([["random"] * 4], "a list of one to three"),
+        ([["ace"]], "no bot 'ace'"),
+        ([[Beginner()]], "a name or a class"),
+        ([["random"], Options(3)], "3 seats take 2 in rivals, not 1"),
+        ([["random"], 500], "must be a grandprix_engine.Options"),
+    ],
+)
+def test_a_table_that_cannot_be_is_refused(arguments, cause):
+    with pytest.raises((TypeError, ValueError), match=cause):
+        rl.gym_env(*arguments)

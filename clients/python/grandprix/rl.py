@@ -1,4 +1,4 @@
-"""Grand Prix as a PettingZoo environment, and the way back from a trained policy to a bot.
+"""Grand Prix for PettingZoo and for Gymnasium, and the way back from a trained policy to a bot.
 
 Observations and actions have one shape for every table, and count seats from the observer's.
 """
@@ -7,9 +7,11 @@ import operator
 import random
 from abc import abstractmethod
 from collections import Counter
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, SupportsIndex, TypedDict
 
 try:
+    import gymnasium
     import numpy as np
     from gymnasium import spaces
     from numpy.typing import NDArray
@@ -20,17 +22,20 @@ except ModuleNotFoundError as error:
     raise ModuleNotFoundError(message, name=error.name) from None
 
 from grandprix_engine import DECK, Action, Bot, Card, CarStatus, CounterAttack, Move, Options, Race
+from grandprix_engine.bots import BUILT_IN
 from grandprix_engine.cards import COPIES
 from grandprix_engine.legality import KM_200_PER_CAR
 from grandprix_engine.options import DISTANCES, SEATS
 from grandprix_engine.referee import FULL_HAND
 from grandprix_engine.view import View
 
-__all__ = ["ACTIONS", "PolicyBot", "decode", "encode", "env"]
+__all__ = ["ACTIONS", "PolicyBot", "decode", "encode", "env", "gym_env"]
 
 _ATTACKS = [card for card in Card if card.is_attack]
 _PROTECTIONS = [card for card in Card if card.is_protection]
 _DEFAULTS = Options()
+_RENDER_MODES = ["ansi", "human"]
+_GYM_ID = "GrandPrix-v0"
 
 ACTIONS: tuple[Move, ...] = (
     *(Move.play(card) for card in Card if not card.is_attack),
@@ -78,18 +83,23 @@ def encode(view: View) -> Observation:
 
 def decode(view: View, action: SupportsIndex) -> Move:
     """The move that an action stands for. Raises ValueError unless the mask allows it."""
-    try:
-        number = operator.index(action)
-    except TypeError:
-        number = -1
-    if not 0 <= number < len(ACTIONS):
-        raise ValueError(f"an action is an integer from 0 to {len(ACTIONS) - 1}, not {action!r}")
+    number = _number_of(action)
     move, count = ACTIONS[number], len(view.seats)
     if move.target is not None and move.target < count:
         move = Move(Action.PLAY, move.card, (_seat_of(view) + move.target) % count)
     if move not in view.legal_moves:
         raise ValueError(f"action {number}, {ACTIONS[number]!r}, is 0 in the action_mask")
     return move
+
+
+def _number_of(action: SupportsIndex) -> int:
+    try:
+        number = operator.index(action)
+    except TypeError:
+        number = -1
+    if not 0 <= number < len(ACTIONS):
+        raise ValueError(f"an action is an integer from 0 to {len(ACTIONS) - 1}, not {action!r}")
+    return number
 
 
 def _seat_of(view: View) -> int:
@@ -119,27 +129,20 @@ def env(
 class _RaceEnv(AECEnv[str, Observation, SupportsIndex | None]):
     metadata: ClassVar[dict[str, Any]] = {  # type: ignore[misc]
         "name": "grandprix_v0",
-        "render_modes": ["ansi", "human"],
+        "render_modes": _RENDER_MODES,
         "is_parallelizable": False,
     }
 
     def __init__(self, options: Options, render_mode: str | None) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
-        if not isinstance(options, Options):
-            raise TypeError(f"options must be a grandprix_engine.Options, not {options!r}")
-        if render_mode not in (None, *self.metadata["render_modes"]):
-            raise ValueError(f"render_mode must be 'ansi', 'human' or None, not {render_mode!r}")
+        _check(options, render_mode)
         self.render_mode = render_mode
         self.possible_agents = [f"seat_{seat}" for seat in range(options.seats)]
         self.action_spaces = {
             agent: spaces.Discrete(len(ACTIONS)) for agent in self.possible_agents
         }
         self.observation_spaces: dict[str, spaces.Space[Any]] = {
-            agent: spaces.Dict(
-                observation=spaces.Box(0, 1, (_SIZE,), np.float32),
-                action_mask=spaces.Box(0, 1, (len(ACTIONS),), np.int8),
-            )
-            for agent in self.possible_agents
+            agent: _observation_space() for agent in self.possible_agents
         }
         self._options = options
         self._dice = random.Random()
@@ -185,18 +188,133 @@ class _RaceEnv(AECEnv[str, Observation, SupportsIndex | None]):
         if race.decision:
             self.agent_selection = self.possible_agents[race.decision.seat]
         elif race.result:
-            winners = race.result.winners
             for seat, agent in enumerate(self.agents):
-                self.rewards[agent] = (seat in winners) / len(winners) - 1 / len(self.agents)
+                self.rewards[agent] = _reward(race, seat)
                 self.terminations[agent] = True
             self._accumulate_rewards()
         if self.render_mode == "human":
             self.render()
 
     def render(self) -> str | None:
-        if self.render_mode == "human":
-            print(self._race)
-        return repr(self._race) if self.render_mode == "ansi" else None
+        return _render(self._race, self.render_mode)
 
     def close(self) -> None:
         """There is nothing to release."""
+
+
+def gym_env(
+    rivals: Sequence[str | Callable[[], Bot]] = ("intermediate",),
+    options: Options | None = None,
+    *,
+    render_mode: str | None = None,
+) -> gymnasium.Env[Observation, SupportsIndex]:
+    """You are seat 0, against one to three rivals: built-in bots by name, or classes of Bot.
+
+    The one reward comes last, as in `env`. An action that the mask forbids retires your car.
+    """
+    return gymnasium.make(_GYM_ID, rivals=rivals, options=options, render_mode=render_mode)
+
+
+class _SoloEnv(gymnasium.Env[Observation, SupportsIndex]):
+    # Gymnasium's checker and its recorders want a rate, even for text.
+    metadata = {"render_modes": _RENDER_MODES, "render_fps": 1}  # noqa: RUF012
+    _race: Race
+
+    def __init__(
+        self,
+        rivals: Sequence[str | Callable[[], Bot]] = ("intermediate",),
+        options: Options | None = None,
+        render_mode: str | None = None,
+    ) -> None:
+        if not isinstance(rivals, list | tuple) or len(rivals) + 1 not in SEATS:
+            raise ValueError(f"rivals must be a list of one to three bots, not {rivals!r}")
+        self._makers = [_maker_of(rival) for rival in rivals]
+        self._options = Options(len(rivals) + 1) if options is None else options
+        _check(self._options, render_mode)
+        if (seats := self._options.seats) != len(rivals) + 1:
+            raise ValueError(f"{seats} seats take {seats - 1} in rivals, not {len(rivals)}")
+        self.render_mode = render_mode
+        self.action_space = spaces.Discrete(len(ACTIONS))
+        self.observation_space = _observation_space()
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        """A seed fixes the deals and the rivals' dice from here on."""
+        super().reset(seed=seed)
+        self._rivals = {seat: make() for seat, make in enumerate(self._makers, 1)}
+        for bot in self._rivals.values():
+            bot.seed = self.np_random.bytes(16).hex()
+        self._play_rivals(Race.start(self.np_random.bytes(32), self._options))
+        return encode(self.view()), {}
+
+    def step(self, action: SupportsIndex) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        number, view = _number_of(action), self.view()
+        if not view.legal_moves:
+            raise gymnasium.error.ResetNeeded("the race is over: call reset()")
+        try:
+            move = decode(view, number)
+        except ValueError:  # Gymnasium lets an agent take any action in the space
+            self._race = self._race.resign(0)
+            return encode(self.view()), -1 / self._options.seats, True, False, {"retired": True}
+        self._play_rivals(self._race.play(move))
+        over = self._race.result is not None
+        return encode(self.view()), _reward(self._race, 0), over, False, {"retired": False}
+
+    def view(self) -> View:
+        """Your own view, as a Bot would get it."""
+        return self._race.view(0)
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """The mask once more, where sb3-contrib's MaskablePPO looks for it."""
+        return encode(self.view())["action_mask"].astype(np.bool_)
+
+    def _play_rivals(self, race: Race) -> None:
+        while race.decision and (seat := race.decision.seat):
+            race = race.play(self._rivals[seat].choose(race.view(seat)))
+        self._race = race
+        if self.render_mode == "human":
+            self.render()
+
+    def render(self) -> Any:
+        return _render(self._race, self.render_mode)
+
+
+gymnasium.register(_GYM_ID, f"{__name__}:{_SoloEnv.__name__}")
+
+
+def _maker_of(rival: str | Callable[[], Bot]) -> Callable[[], Bot]:
+    if isinstance(rival, str):
+        if rival.lower() not in BUILT_IN:
+            raise ValueError(f"no bot {rival!r}: give a class or one of {', '.join(BUILT_IN)}")
+        return BUILT_IN[rival.lower()]
+    if not callable(rival):
+        raise TypeError(f"each race makes its rivals anew: give a name or a class, not {rival!r}")
+    return rival
+
+
+def _check(options: Options, render_mode: str | None) -> None:
+    if not isinstance(options, Options):
+        raise TypeError(f"options must be a grandprix_engine.Options, not {options!r}")
+    if render_mode not in (None, *_RENDER_MODES):
+        raise ValueError(f"render_mode must be 'ansi', 'human' or None, not {render_mode!r}")
+
+
+def _observation_space() -> spaces.Space[Any]:
+    return spaces.Dict(
+        observation=spaces.Box(0, 1, (_SIZE,), np.float32),
+        action_mask=spaces.Box(0, 1, (len(ACTIONS),), np.int8),
+    )
+
+
+def _reward(race: Race, seat: int) -> float:
+    if not race.result:
+        return 0.0
+    winners = race.result.winners
+    return (seat in winners) / len(winners) - 1 / race.options.seats
+
+
+def _render(race: Race, mode: str | None) -> str | None:
+    if mode == "human":
+        print(race)
+    return repr(race) if mode == "ansi" else None
