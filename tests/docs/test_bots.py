@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-import sys
 
 import pytest
 
@@ -11,14 +10,13 @@ from tests.support.process import BIN, clean_environment
 
 PAGE = "docs/bots.md"
 ADDRESS = "127.0.0.1:50051"
-MY_BOT, LEARNED = code_blocks(PAGE, "python")
+[MY_BOT] = code_blocks(PAGE, "python")
 
 
 @pytest.fixture
 def start(tmp_path):
     """Starts the page's one shell example that holds those words."""
     (tmp_path / "my_bot.py").write_text(MY_BOT)
-    (tmp_path / "learned.py").write_text(LEARNED)
     env = clean_environment(GRANDPRIX_CONFIG_DIR=str(tmp_path / "config"))
     env["PATH"] = f"{BIN}:{env['PATH']}"
     processes = []
@@ -44,10 +42,6 @@ def output(process):
     return text
 
 
-def python(code):
-    return subprocess.check_output([sys.executable, "-c", code], text=True, timeout=120)
-
-
 def test_the_arena_prints_what_the_page_shows(start):
     def untimed(table):
         return [re.sub(r"\d+\.\d{3}$", "", line).split() for line in table.splitlines()]
@@ -66,9 +60,3 @@ def test_the_bot_reaches_the_leaderboard(start, server_process):
         output(bot)
     board = output(start("grandprix leaderboard", address))
     assert sorted(re.findall(r"(?m)^[12] +(\w+) +\d+ +3 *$", board)) == ["MyBot", "Rival"]
-
-
-def test_a_policy_races_in_the_environment_and_in_the_arena(start):
-    rewards = dict(map(str.split, python(LEARNED).splitlines()))
-    assert float(rewards["seat_0"]) == -float(rewards["seat_1"]) != 0
-    assert re.search(r"learned.py:Learned +\d+\.\d%", output(start("learned.py")))
