@@ -18,6 +18,7 @@ from tests.release import surface
 from tests.support.node import Node
 from tests.support.postgres import Postgres, programs
 from tests.support.process import BIN
+from tests.support.tournament import Cup
 from tests.support.user import seat
 
 HERE = Path(__file__).parent
@@ -61,6 +62,11 @@ async def fill(database):
     await ann.AnswerRematch(table_id=tables["finished"], accept=True)
     await ann.AnswerRematch(table_id=tables["rated"], accept=False)
 
+    cup = await Cup.started(node, 3, {"move_timer": {"seconds": 3600}})
+    await cup.settle_round(1)
+    await cup.until(lambda tournament: tournament.round == 2)
+    await cup.racing(1)
+
     known = {
         "time": node.clock.now(),
         "players": [[player.token, player.id] for player in players],
@@ -69,6 +75,8 @@ async def fill(database):
         "create_request": waiting,
         "last_move": last_move,
         "leaderboard": MessageToDict(await ann.ListLeaderboard()),
+        "tournament": MessageToDict(await cup.get()),
+        "tournament_players": [[it.token, it.id] for it in (cup.organizer, *cup.entrants)],
         "updates": {},
     }
     for name, table_id in tables.items():

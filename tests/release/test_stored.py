@@ -15,6 +15,7 @@ from grandprix.replay import verify_replay
 from grandprix_server.storage.schema import MIGRATIONS
 from tests.support.marks import on_both_stores
 from tests.support.postgres import programs
+from tests.support.tournament import Cup
 from tests.support.user import User
 
 pytestmark = [
@@ -91,3 +92,9 @@ async def test_every_table_carries_on(known, players):
     for name in ("racing", "mid-counter", "against a bot", "finished", "rated"):
         verify_replay((await ann.GetReplay(table_id=tables[name])).replay)
     assert (await ann.GetPlayer()).player.rated_races == 2
+
+    if then := known.get("tournament"):  # from format 3 on
+        organizer, *entrants = [User(ann.transport, *it) for it in known["tournament_players"]]
+        cup = Cup(organizer, entrants, ParseDict(then, pb.Tournament()))
+        assert as_then(MessageToDict(await cup.get()), then) == then
+        assert [line.wins for line in (await cup.settle_all()).standings] == [2, 1, 0]
