@@ -29,8 +29,8 @@ from grandprix_server.api.table_service import TableService
 from grandprix_server.api.tournament_service import TournamentService
 from grandprix_server.clock import Clock
 from grandprix_server.errors import OperatorError, ShuttingDown, StoreUnavailable
-from grandprix_server.players.presence import Presence
 from grandprix_server.settings import Settings
+from grandprix_server.storage.presence import forget_the_departed
 from grandprix_server.storage.retention import delete_closed_before
 from grandprix_server.storage.store import Store
 from grandprix_server.tables.matchmaking import Matchmaker
@@ -63,7 +63,7 @@ class Server:
         self._limits = Limits(settings, clock, store.listings)
         self._streams = Streams(clock, self._limits)
         self._sessions = Sessions(store.players, self._streams)
-        self._presence = Presence(store)
+        self._presence = self.tables.presence
         self._matchmaker = Matchmaker(store, self.tables)
         self._director = Director(store, self.tables, self._limits.limit_on_round)
         self._boards = Boards(store, clock)
@@ -97,7 +97,7 @@ class Server:
             (0.2, self._boards.refresh),
             (0.5, self._streams.wake_the_quiet),
             (1, self._beat),
-            (1, self._presence.save),
+            (0.5, self._presence.save),
             (1, self._poll_tables),
             (1, self.tables.sweep),
             (1, self.tables.drop_idle),
@@ -108,6 +108,7 @@ class Server:
             (3, self._director.look_at_rounds),
             (60, self._limits.forget_old_rates),
             (60, self._forget_old_requests),
+            (60, self._forget_the_departed),
             (60, self._delete_old_tables),
         ]
         self._chores = [asyncio.create_task(self._repeat(*chore)) for chore in chores]
@@ -127,7 +128,7 @@ class Server:
     def _bind(self, caps: ConnectionCaps) -> None:
         store, settings, limits, streams = self.store, self._settings, self._limits, self._streams
         access = Access(self.tables, store, limits, self._clock)
-        my_tables = MyTables(store, streams, self._presence)
+        my_tables = MyTables(store, streams, self.tables)
         services = {
             player_service_pb2: PlayerService(store, limits, settings),
             table_service_pb2: TableService(
@@ -142,7 +143,7 @@ class Server:
                 self._clock,
                 settings,
             ),
-            game_service_pb2: GameService(access, streams, limits, self._clock),
+            game_service_pb2: GameService(self.tables, access, streams, limits),
         }
         methods = [
             method
@@ -215,6 +216,9 @@ class Server:
 
     async def _forget_old_requests(self) -> None:
         await self.store.tables.forget_requests_before(self._clock.now() - request_ids.KEPT_SECONDS)
+
+    async def _forget_the_departed(self) -> None:
+        await forget_the_departed(self.store.database)
 
     async def _delete_old_tables(self) -> None:
         if days := self._settings.retention_days:

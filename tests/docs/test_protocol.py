@@ -20,7 +20,7 @@ from tests.support.user import refused
 PAGE = "docs/protocol.md"
 TEXT = (ROOT / PAGE).read_text(encoding="utf-8")
 CLIENT, FORMULA = code_blocks(PAGE, "python")
-UNITS = {"": 1, "s": 1, "min": 60, "h": 3600}
+UNITS = {"": 1, "s": 1, "min": 60, "h": 3600, "days": 86_400}
 
 
 def rows(heading):
@@ -32,7 +32,7 @@ def rows(heading):
 def limit(what):
     """The numbers in that row of the table, times in seconds."""
     [cell] = [cell for name, cell in rows("Fixed limits") if name.replace("`", "") == what]
-    found = re.findall(r"(\d[\d.]*)(?: (s|min|h)\b)?", cell)
+    found = re.findall(r"(\d[\d.]*)(?: (s|min|h|days)\b)?", cell)
     return [float(number) * UNITS[unit] for number, unit in found]
 
 
@@ -95,9 +95,9 @@ async def test_the_bounds_on_fields(node):
     def duration(seconds):
         return {"seconds": int(seconds), "nanos": round(seconds % 1 * 1e9)}
 
-    def timer(field):
+    def timer(field, **others):
         return lambda n: ann.CreateTable(
-            options={"counter_timer": duration(60), field: duration(n)}
+            options={"counter_timer": duration(60), field: duration(n), **others}
         )
 
     for what, call in {
@@ -106,6 +106,11 @@ async def test_the_bounds_on_fields(node):
         "request_id": lambda n: ann.CreateTable(request_id="x" * int(n)),
         "wait": lambda n: ann.ListEvents(table_id=view.table_id, wait=duration(n)),
         **{field: timer(field) for field in ("move_timer", "counter_timer", "bot_delay")},
+        **{field: timer(field) for field in ("wait_timer", "claim_after")},
+        **{
+            f"{field} if admit is HUMAN": timer(field, admit=pb.PLAYER_KIND_HUMAN)
+            for field in ("move_timer", "counter_timer", "wait_timer")
+        },
     }.items():
         *least, most = limit(what)[:1] if what == "request_id" else limit(what)
         for allowed, beyond in [(most, most + 1), *((it, it * 0.9) for it in least)]:
@@ -115,7 +120,7 @@ async def test_the_bounds_on_fields(node):
 
     [created, _] = await ann.events(view.table_id)
     waits = seconds(view.closes_at) - seconds(created.time)
-    assert [round(waits)] == limit("A table waits for players")
+    assert [round(waits)] == limit("A table without wait_timer waits for players")
 
 
 def test_the_other_fixed_limits():

@@ -150,6 +150,7 @@ def secret(history, truth):
             mine = race.view(truth.seat(viewer_id, view.seq))
             moves = set(map(wire.move_from_wire, view.decision.legal_moves))
             own = tuple(view.hand) in ((), mine.hand) and moves <= set(mine.legal_moves)
+            own &= all(each.move.card in mine.hand for each in view.decision.unplayable)
             require(own, f"the view at {view.seq} showed seat {mine.my_seat} the cards of another")
             early = not race.result and truth.secret in view.SerializeToString()
             require(not early, f"the view at {view.seq} gave away the secret")

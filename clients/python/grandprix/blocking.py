@@ -90,10 +90,12 @@ class Client:
 
     submit_move = _waiting(AsyncClient.submit_move)
     resign = _waiting(AsyncClient.resign)
+    claim_timeout = _waiting(AsyncClient.claim_timeout)
     stream_events = _iterating(AsyncClient.stream_events)
     turns = _iterating(AsyncClient.turns)
     list_events = _waiting(AsyncClient.list_events)
     get_replay = _waiting(AsyncClient.get_replay)
+    list_frames = _waiting(AsyncClient.list_frames)
 
     def play(self) -> "PlaySession":
         """Many tables on one stream: the fast path."""
@@ -106,9 +108,13 @@ class PlaySession:
     def __init__(self, _session: AsyncPlaySession) -> None:
         self._session = _session
 
-    def watch(self, table_id: str, *, after_seq: int = 0, invite_code: str = "") -> None:
+    def watch(
+        self, table_id: str, *, after_seq: int = 0, invite_code: str = "", presence: bool = False
+    ) -> None:
         background.call(
-            lambda: self._session.watch(table_id, after_seq=after_seq, invite_code=invite_code)
+            lambda: self._session.watch(
+                table_id, after_seq=after_seq, invite_code=invite_code, presence=presence
+            )
         )
 
     def unwatch(self, table_id: str) -> None:

@@ -160,9 +160,15 @@ class AsyncClient:
         request = pb.ListTablesRequest(phases=phases, mine=mine)
         return self._pages(request, pb.ListTablesResponse, "tables")
 
-    async def watch_my_tables(self) -> AsyncGenerator[pb.WatchMyTablesResponse]:
-        """Invitations and open tables, whole, at each change. The player is online meanwhile."""
-        stream = self._connection.stream(pb.WatchMyTablesRequest, pb.WatchMyTablesResponse)
+    async def watch_my_tables(
+        self, *, turns: bool = False
+    ) -> AsyncGenerator[pb.WatchMyTablesResponse]:
+        """Invitations and open tables, whole, at each change. The player is online meanwhile.
+
+        With `turns`, a new decision at one of the tables is a change too.
+        """
+        request = pb.WatchMyTablesRequest(turns=turns)
+        stream = self._connection.stream(lambda: request, pb.WatchMyTablesResponse)
         async with aclosing(stream):
             async for response in stream:
                 if not response.heartbeat:
@@ -189,12 +195,20 @@ class AsyncClient:
     async def resign(self, table_id: str) -> int:
         return (await self._call(pb.ResignRequest(table_id=table_id), pb.ResignResponse)).seq
 
+    async def claim_timeout(self, table_id: str, decision: int) -> int:
+        """Retire an absent rival whose turn has that number, once its `claimable_at` has come."""
+        request = pb.ClaimTimeoutRequest(table_id=table_id, decision=decision)
+        return (await self._call(request, pb.ClaimTimeoutResponse)).seq
+
     async def stream_events(
-        self, table_id: str, *, after_seq: int = 0, invite_code: str = ""
+        self, table_id: str, *, after_seq: int = 0, invite_code: str = "", presence: bool = False
     ) -> AsyncGenerator[pb.Update]:
-        """Each event once and in order, until the table closes. Every update has the view."""
+        """Each event once and in order, until the table closes. Every update has the view.
+
+        With `presence`, an update without events also comes when a player goes away or returns.
+        """
         request = pb.StreamEventsRequest(
-            table_id=table_id, after_seq=after_seq, invite_code=invite_code
+            table_id=table_id, after_seq=after_seq, invite_code=invite_code, presence=presence
         )
         stream = self._connection.stream(lambda: request, pb.StreamEventsResponse)
         async with aclosing(stream):
@@ -241,6 +255,11 @@ class AsyncClient:
         """A finished race, with nothing hidden. Either argument finds the table."""
         request = pb.GetReplayRequest(table_id=table_id, invite_code=invite_code)
         return (await self._call(request, pb.GetReplayResponse)).replay
+
+    async def list_frames(self, table_id: str = "", *, invite_code: str = "") -> list[pb.Frame]:
+        """A finished race as a view and every hand after each command, from the deal."""
+        request = pb.ListFramesRequest(table_id=table_id, invite_code=invite_code)
+        return list((await self._call(request, pb.ListFramesResponse)).frames)
 
     async def _pages(self, request: Any, response: type[Any], field: str) -> AsyncGenerator[Any]:
         while True:

@@ -23,6 +23,9 @@ class TableOptions(TypedDict, total=False):
     casual: bool
     admit: pb.PlayerKind.ValueType
     seed: str
+    claim_after: float | None
+    wait_timer: float | None
+    invited_only: bool
 
 
 def duration(name: str, seconds: float) -> Duration:
@@ -38,7 +41,7 @@ def table_options(options: TableOptions) -> pb.TableOptions:
     if unknown := sorted(fields.keys() - TableOptions.__optional_keys__):
         known = ", ".join(TableOptions.__annotations__)
         raise TypeError(f"no table option {unknown[0]!r}: there are {known}")
-    for name in ("move_timer", "counter_timer", "bot_delay"):
+    for name in ("move_timer", "counter_timer", "bot_delay", "claim_after", "wait_timer"):
         if fields.get(name) is not None:
             fields[name] = duration(name, fields[name])
     return pb.TableOptions(**fields)

@@ -50,9 +50,13 @@ class AsyncPlaySession:
         self._answer_due = False
         self._reading = self._closed = False
 
-    def watch(self, table_id: str, *, after_seq: int = 0, invite_code: str = "") -> None:
+    def watch(
+        self, table_id: str, *, after_seq: int = 0, invite_code: str = "", presence: bool = False
+    ) -> None:
         """Follow a table until it closes. Watching it again replaces its cursor."""
-        watch = pb.Watch(table_id=table_id, after_seq=after_seq, invite_code=invite_code)
+        watch = pb.Watch(
+            table_id=table_id, after_seq=after_seq, invite_code=invite_code, presence=presence
+        )
         self._send((table_id, 0))
         self._watches[table_id] = watch
 

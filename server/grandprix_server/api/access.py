@@ -3,7 +3,6 @@
 import hmac
 from collections.abc import Awaitable, Callable
 from operator import countOf
-from typing import Protocol
 
 from grandprix import v1 as pb
 from grandprix_server import ids, metrics
@@ -15,7 +14,7 @@ from grandprix_server.api.tournament_access import TournamentAccess
 from grandprix_server.clock import Clock
 from grandprix_server.errors import CallError, InvalidField, TableNotFound
 from grandprix_server.storage.store import Store
-from grandprix_server.tables.feed import Feed
+from grandprix_server.tables.feed import Feed, PresenceFeed
 from grandprix_server.tables.live import LiveTable
 from grandprix_server.tables.registry import Tables
 
@@ -23,10 +22,7 @@ _URGENT = 1  # seconds before a deadline
 _SECONDS_PER_STREAM = 0.0001  # about what it takes to send one update
 
 
-class Cursor(Protocol):
-    table_id: str
-    after_seq: int
-    invite_code: str
+Cursor = pb.StreamEventsRequest | pb.ListEventsRequest | pb.Watch
 
 
 class Watch:
@@ -130,14 +126,25 @@ class Access:
         guesses.check(call)  # or guesses sent at once would all be answered
         return live
 
-    async def watch(
-        self, call: Call, cursor: Cursor, on_news: Callable[[Feed], None], *, polling: bool = False
-    ) -> Watch:
+    async def watch(self, call: Call, cursor: Cursor, on_news: Callable[[Feed], None]) -> Watch:
         live = await self.for_viewer(call, cursor.table_id, cursor.invite_code)
         if cursor.after_seq > live.table.seq:
             message = f"after_seq is past the table's last event, {live.table.seq}"
             raise CallError(pb.ERROR_REASON_SEQ_OUT_OF_RANGE, message)
         holding = self._limits.hold_watch(call.viewer_id, call.address)
-        if cursor.after_seq and not polling:
-            metrics.RESUMES.inc()
-        return Watch(Feed(live, call.viewer_id, cursor.after_seq, self._clock, on_news), holding)
+        kind = Feed
+        if not isinstance(cursor, pb.ListEventsRequest):
+            kind = PresenceFeed if cursor.presence else Feed
+            if cursor.after_seq:
+                metrics.RESUMES.inc()
+        was_away = live.table.lobby.seat_of(call.viewer_id) in live.absence(self._clock.now()).away
+        presence = self._tables.presence
+        feed = kind(live, call.viewer_id, cursor.after_seq, self._clock, presence, on_news)
+        watch = Watch(feed, holding)
+        if was_away:
+            try:
+                await presence.share()  # once they see the table, no node takes a claim on them
+            except BaseException:
+                watch.close()
+                raise
+        return watch

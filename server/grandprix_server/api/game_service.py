@@ -13,19 +13,22 @@ from grandprix_server.api.limits import Limits
 from grandprix_server.api.methods import Cost, Who, rpc
 from grandprix_server.api.play import PlaySession
 from grandprix_server.api.streams import Streams
-from grandprix_server.clock import Clock
 from grandprix_server.errors import CallError
 from grandprix_server.tables import racing
+from grandprix_server.tables.frames import frames_of
+from grandprix_server.tables.live import LiveTable
+from grandprix_server.tables.registry import Tables
 
 _LONGEST_WAIT = 60
 
 
 class GameService:
-    def __init__(self, access: Access, streams: Streams, limits: Limits, clock: Clock) -> None:
+    def __init__(self, tables: Tables, access: Access, streams: Streams, limits: Limits) -> None:
+        self._tables = tables
         self._access = access
         self._streams = streams
         self._limits = limits
-        self._clock = clock
+        self._clock = tables.clock
 
     @rpc(Who.PLAYERS, Cost.MOVE, logged=False)
     async def submit_move(self, call: Call, ask: pb.SubmitMoveRequest) -> pb.SubmitMoveResponse:
@@ -39,6 +42,15 @@ class GameService:
         command = partial(racing.resign, player_id=call.player.player_id)
         change = await (await self._access.for_command(call, ask.table_id)).run(command)
         return pb.ResignResponse(seq=change.seq)
+
+    @rpc(Who.PLAYERS, Cost.CALL, logged=True)
+    async def claim_timeout(
+        self, call: Call, ask: pb.ClaimTimeoutRequest
+    ) -> pb.ClaimTimeoutResponse:
+        validation.decision(ask.decision)
+        live = await self._access.for_command(call, ask.table_id)
+        change = await self._tables.claim(live, call.player.player_id, ask.decision)
+        return pb.ClaimTimeoutResponse(seq=change.seq)
 
     @rpc(Who.SPECTATORS, Cost.FOLLOW, logged=False)
     async def stream_events(self, call: Call, ask: pb.StreamEventsRequest) -> AsyncGenerator[bytes]:
@@ -60,7 +72,7 @@ class GameService:
         until = self._clock.elapsed() + validation.seconds("wait", ask.wait, 0, _LONGEST_WAIT)
         with (
             self._streams.opening(call, heartbeats=False) as stream,
-            closing(await self._access.watch(call, ask, stream.ring, polling=True)) as watch,
+            closing(await self._access.watch(call, ask, stream.ring)) as watch,
         ):
             live = watch.feed.live
             while live.table.seq == ask.after_seq and not watch.feed.ended:
@@ -82,7 +94,16 @@ class GameService:
 
     @rpc(Who.SPECTATORS, Cost.READ, logged=False)
     async def get_replay(self, call: Call, ask: pb.GetReplayRequest) -> pb.GetReplayResponse:
-        live = await self._access.for_viewer(call, ask.table_id, ask.invite_code)
+        live = await self._finished(call, ask.table_id, ask.invite_code)
+        return pb.GetReplayResponse(replay=live.replay())
+
+    @rpc(Who.SPECTATORS, Cost.READ, logged=False)
+    async def list_frames(self, call: Call, ask: pb.ListFramesRequest) -> pb.ListFramesResponse:
+        live = await self._finished(call, ask.table_id, ask.invite_code)
+        return pb.ListFramesResponse(frames=frames_of(live))
+
+    async def _finished(self, call: Call, table_id: str, invite_code: str) -> LiveTable:
+        live = await self._access.for_viewer(call, table_id, invite_code)
         if live.table.lobby.phase != pb.PHASE_FINISHED:
             raise CallError(pb.ERROR_REASON_RACE_NOT_FINISHED, "only a finished race has a replay")
-        return pb.GetReplayResponse(replay=live.replay())
+        return live

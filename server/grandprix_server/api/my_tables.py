@@ -1,43 +1,78 @@
 """WatchMyTables: a player's invitations and open tables, read again whenever they may differ."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Iterable
+from collections.abc import AsyncGenerator, Iterable, Iterator
+from contextlib import contextmanager
 
 from grandprix import v1 as pb
 from grandprix_server.api.call import Call
 from grandprix_server.api.streams import Stream, Streams
 from grandprix_server.concurrency import SharedWork
-from grandprix_server.players.presence import Presence
 from grandprix_server.storage.listings import Listings
 from grandprix_server.storage.store import Store
+from grandprix_server.tables import summaries
+from grandprix_server.tables.live import LiveTable
+from grandprix_server.tables.registry import Tables
 
 _MOST_TABLES = 1000  # keeps a response under gRPC's 4 MB
 _PAUSE_PER_TABLE = 0.001
+_TURNS_SECONDS = 1
 _HEARTBEAT = pb.WatchMyTablesResponse(heartbeat=True).SerializeToString()
 
 
 class _Reader:
     """One player's streams share their reads, and a long list is read less often."""
 
-    def __init__(self, listings: Listings, player_id: str) -> None:
-        self.streams: set[Stream] = set()
+    def __init__(self, listings: Listings, tables: Tables, player_id: str) -> None:
+        self.streams: dict[Stream, bool] = {}
+        """And whether each asked for turns."""
         self._listings = listings
+        self._tables = tables
         self._player_id = player_id
         self._pause = 0.0
+        self._stored = b""
+        self._followed: list[LiveTable] = []
         self.read = SharedWork(self._read, rest=lambda: asyncio.sleep(self._pause)).ask
+        self.complete = SharedWork(self._complete).ask
 
     async def _read(self) -> bytes:
+        """The lists as they are stored."""
         self._pause = 0
         invitations, tables = await self._listings.open_tables_of(self._player_id, _MOST_TABLES)
         self._pause = (len(invitations) + len(tables)) * _PAUSE_PER_TABLE
-        return pb.WatchMyTablesResponse(invitations=invitations, tables=tables).SerializeToString()
+        lists = pb.WatchMyTablesResponse(invitations=invitations, tables=tables)
+        self._stored = lists.SerializeToString()
+        return self._stored
+
+    async def _complete(self) -> tuple[bytes, bytes]:
+        """The lists last read, and the same with whose turn it is and who is away."""
+        stored = self._stored
+        lists = pb.WatchMyTablesResponse.FromString(stored)
+        listed = [*lists.invitations, *lists.tables]
+        self.follow(await summaries.complete(self._tables, listed, decisions=True))
+        return stored, lists.SerializeToString()
+
+    def follow(self, tables: list[LiveTable]) -> None:
+        """Hear of these tables' moves, if any stream asked. That doesn't seat anyone at them."""
+        for live in self._followed:
+            del live.watchers[self._ring_for_turns]
+            live.place.listeners.remove(self._ring_for_turns)
+        self._followed = tables if any(self.streams.values()) else []
+        for live in self._followed:
+            live.watchers[self._ring_for_turns] = None
+            live.place.listeners.append(self._ring_for_turns)
+
+    def _ring_for_turns(self) -> None:
+        for stream, turns in self.streams.items():
+            if turns:
+                stream.ring()
 
 
 class MyTables:
-    def __init__(self, store: Store, streams: Streams, presence: Presence) -> None:
-        self._presence = presence
+    def __init__(self, store: Store, streams: Streams, tables: Tables) -> None:
         self._store = store
         self._streams = streams
+        self._tables = tables
         self._readers: dict[str, _Reader] = {}
         store.subscribe(self._hear)
 
@@ -47,21 +82,40 @@ class MyTables:
                 for stream in reader.streams:
                     stream.ring()
 
-    async def watch(self, call: Call) -> AsyncGenerator[bytes]:
-        player_id = call.player.player_id
-        with self._streams.opening(call) as stream, self._presence.online(player_id):
-            reader = self._readers.setdefault(player_id, _Reader(self._store.listings, player_id))
-            reader.streams.add(stream)
-            try:
-                await self._presence.save()  # online by the time of the first response
-                sent = None
-                while True:  # reading at each heartbeat too makes up for a lost announcement
-                    response = await reader.read()
-                    if stream.should_send(news=response != sent):
-                        yield _HEARTBEAT if response == sent else response
-                        sent = response
-                    await stream.wait()
-            finally:
-                reader.streams.remove(stream)
-                if not reader.streams:
-                    del self._readers[player_id]
+    @contextmanager
+    def _reading(self, player_id: str, stream: Stream, turns: bool) -> Iterator[_Reader]:
+        if not (reader := self._readers.get(player_id)):
+            reader = _Reader(self._store.listings, self._tables, player_id)
+            self._readers[player_id] = reader
+        reader.streams[stream] = turns
+        try:
+            yield reader
+        finally:
+            del reader.streams[stream]
+            if not any(reader.streams.values()):
+                reader.follow([])
+            if not reader.streams:
+                del self._readers[player_id]
+
+    async def watch(self, call: Call, ask: pb.WatchMyTablesRequest) -> AsyncGenerator[bytes]:
+        player_id, presence, clock = (
+            call.player.player_id,
+            self._tables.presence,
+            self._tables.clock,
+        )
+        with (
+            self._streams.opening(call) as stream,
+            presence.online(player_id),
+            self._reading(player_id, stream, ask.turns) as reader,
+        ):
+            await presence.save()  # online by the time of the first response
+            stored = response = sent = None
+            while True:  # reading at each heartbeat too makes up for a lost announcement
+                if await reader.read() != stored or ask.turns:
+                    stored, response = await reader.complete()
+                if stream.should_send(news=response != sent):
+                    yield _HEARTBEAT if response is None or response == sent else response
+                    sent = response
+                if ask.turns:
+                    await clock.sleep(_TURNS_SECONDS)
+                await stream.wait()

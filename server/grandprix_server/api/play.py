@@ -147,8 +147,9 @@ class PlaySession:
             self._catching_up.pop(table_id, None)
 
     def _on_news(self, feed: Feed) -> None:
-        self._news[feed.live.table_id] = feed
-        self._stream.ring()
+        if feed.live.table_id in self._watches:  # else it is still opening
+            self._news[feed.live.table_id] = feed
+            self._stream.ring()
 
     async def _move(self, ask: pb.SubmitMoveRequest) -> None:
         table_id = ask.table_id

@@ -14,11 +14,10 @@ from grandprix_server.api.my_tables import MyTables
 from grandprix_server.api.paging import Page
 from grandprix_server.api.player_service import find_player
 from grandprix_server.api.request_ids import Attempt, Repeatable, RequestIds
-from grandprix_server.errors import InvalidField
 from grandprix_server.storage.listings import AFTER_EVERY_ID
 from grandprix_server.storage.records import Request
 from grandprix_server.storage.store import Store
-from grandprix_server.tables import rematch, seating
+from grandprix_server.tables import rematch, seating, summaries
 from grandprix_server.tables.change import Command
 from grandprix_server.tables.live import LiveTable
 from grandprix_server.tables.matchmaking import Matchmaker
@@ -55,14 +54,15 @@ class TableService:
         first = [] if ask.organize else [player]
         free = [None] * (options.seats - len(first) - len(ask.bots))
         occupants = [*first, *free, *map(seating.built_in_bot, ask.bots)]
-        invitees = [*[""] * len(first), *ask.invitees]
 
         async def attempt(request: Request | None) -> LiveTable:
             if first:
                 seating.check_admitted(options, player.kind, "you, unless you set organize")
+            invitees: list[pb.Player | None] = [None] * len(first)
             for index, player_id in enumerate(ask.invitees):
                 invitee = await find_player(self._store.players, player_id, f"invitees[{index}]")
                 seating.check_admitted(options, invitee.kind, f"invitees[{index}]")
+                invitees.append(invitee)
             async with self._limits.room_for_table(player.player_id, new=True):
                 setup = seating.new_setup(options, player.player_id, invitees)
                 return await self._tables.create(setup, options, occupants, request)
@@ -76,6 +76,8 @@ class TableService:
 
         async def attempt(request: Request | None) -> LiveTable:
             live = await self._access.for_viewer(call, ask.table_id, ask.invite_code)
+            if live.table.lobby.setup.pool and live.table.lobby.timers.claim_after:
+                await self._matchmaker.make_way(live, player.player_id)
             room = self._limits.room_for_table(player.player_id, new=False)
             async with nullcontext() if live.table.lobby.includes(player.player_id) else room:
                 await live.run(partial(seating.join, player=player), request)
@@ -87,6 +89,7 @@ class TableService:
     @rpc(Who.SPECTATORS, Cost.CALL, logged=False)
     async def get_table(self, call: Call, ask: pb.GetTableRequest) -> pb.GetTableResponse:
         live = await self._access.for_viewer(call, ask.table_id, ask.invite_code)
+        await self._tables.look_elsewhere([live])
         return pb.GetTableResponse(view=live.view(call.viewer_id))
 
     @rpc(Who.PLAYERS, Cost.CALL, logged=True)
@@ -129,6 +132,7 @@ class TableService:
         page = Page(self._store.page_key, listing, ask.page_size, ask.page_token, AFTER_EVERY_ID)
         found = await self._store.listings.page(phases, player_id, page.place, page.count)
         tables, token = page.cut(found, lambda table: table.table_id)
+        await summaries.complete(self._tables, tables, decisions=ask.mine)
         return pb.ListTablesResponse(tables=tables, next_page_token=token)
 
     async def _list_tournaments_tables(
@@ -144,18 +148,13 @@ class TableService:
         return pb.ListTablesResponse(tables=tables, next_page_token=token)
 
     @rpc(Who.PLAYERS, Cost.READ, logged=False)
-    def watch_my_tables(self, call: Call, _: pb.WatchMyTablesRequest) -> AsyncGenerator[bytes]:
-        return self._my_tables.watch(call)
+    def watch_my_tables(self, call: Call, ask: pb.WatchMyTablesRequest) -> AsyncGenerator[bytes]:
+        return self._my_tables.watch(call, ask)
 
     @rpc(Who.PLAYERS, Cost.CALL, logged=True)
     async def find_match(self, call: Call, ask: pb.FindMatchRequest) -> pb.FindMatchResponse:
-        player, options = call.player, validation.options(ask.options)
-        for field in ("seed", "unlisted"):
-            if getattr(options, field):
-                raise InvalidField(f"options.{field}", "must be unset to find a match")
-        if options.admit not in (pb.PLAYER_KIND_UNSPECIFIED, player.kind):
-            raise InvalidField("options.admit", "must be unset, or your own kind, to find a match")
-        options.admit = player.kind
+        player = call.player
+        options = validation.match_options(ask.options, player.kind)
         room = partial(self._limits.room_for_table, player.player_id)
         live = await self._once(call, ask, partial(self._matchmaker.find, player, options, room))
         return pb.FindMatchResponse(view=live.view(player.player_id))

@@ -13,6 +13,7 @@ from grandprix import wire
 from grandprix_engine import Card, Move
 from grandprix_server.clock import duration_of, seconds_of
 from grandprix_server.errors import InvalidField
+from grandprix_server.tables.lobby import WAITING_SECONDS
 
 _LONGEST_NAME = 32
 _LONGEST_SEED = 256
@@ -25,6 +26,13 @@ _BLANKS = re.compile(
     "\u2065\ufff0-\ufff8\U000e0000-\U000e0fff]"
 )
 _DEFAULT_COUNTER_TIMER = 10
+_DAY = 24 * 60 * 60
+_TIMERS = {  # the least, the most where a bot may sit and be tied up, and the most
+    "counter_timer": (0.1, 60, 7 * _DAY),
+    "move_timer": (0.1, _DAY, 7 * _DAY),
+    "wait_timer": (60, 30 * 60, 14 * _DAY),
+    "claim_after": (1, 3600, 3600),
+}
 
 
 class _Enum(Protocol):
@@ -72,7 +80,7 @@ def phases(asked: Sequence[int]) -> list[int]:
 def seconds(field: str, duration: Duration, least: float, most: float) -> float:
     value = seconds_of(duration)
     if not (least <= value <= most and 0 <= duration.nanos < 10**9):
-        raise InvalidField(field, f"must be from {least:g} to {most:g} seconds")
+        raise InvalidField(field, f"must be from {least:.10g} to {most:.10g} seconds")
     return value
 
 
@@ -91,15 +99,51 @@ def options(asked: pb.TableOptions) -> pb.TableOptions:
 
     timers = {"counter_timer": float(_DEFAULT_COUNTER_TIMER)}
     if asked.HasField("counter_timer"):
-        timers["counter_timer"] = seconds("options.counter_timer", asked.counter_timer, 0.1, 60)
+        timers["counter_timer"] = _timer(asked, "counter_timer")
     if asked.HasField("move_timer"):
-        timers["move_timer"] = seconds("options.move_timer", asked.move_timer, 0.1, 86_400)
+        timers["move_timer"] = _timer(asked, "move_timer")
     bot_delay = seconds("options.bot_delay", asked.bot_delay, 0, 10)
     for field, timer in timers.items():
         if bot_delay >= timer:
             raise InvalidField("options.bot_delay", f"must be under options.{field}, {timer:g} s")
         getattr(filled, field).CopyFrom(duration_of(timer))
     filled.bot_delay.CopyFrom(duration_of(bot_delay))
+
+    # These stay unset unless they are used: a released verifier refuses a file that names them.
+    if asked.HasField("claim_after"):
+        if asked.HasField("move_timer"):
+            raise InvalidField("options.claim_after", "must be unset with options.move_timer")
+        filled.claim_after.CopyFrom(duration_of(_timer(asked, "claim_after")))
+    if asked.HasField("wait_timer"):
+        filled.wait_timer.CopyFrom(duration_of(_timer(asked, "wait_timer")))
+    if asked.invited_only:
+        filled.invited_only = True
+    return filled
+
+
+def _timer(asked: pb.TableOptions, name: str) -> float:
+    least, most_with_bots, most = _TIMERS[name]
+    value = seconds(f"options.{name}", getattr(asked, name), least, most)
+    if value > most_with_bots and asked.admit != pb.PLAYER_KIND_HUMAN:
+        problem = (
+            f"must be from {least:g} to {most_with_bots} seconds unless options.admit is HUMAN"
+        )
+        raise InvalidField(f"options.{name}", problem)
+    return value
+
+
+def match_options(asked: pb.TableOptions, kind: pb.PlayerKind.ValueType) -> pb.TableOptions:
+    """As `options`, for a player of this kind. Those that mean the same share a pool."""
+    for field in ("seed", "unlisted", "invited_only"):
+        if getattr(asked, field):
+            raise InvalidField(f"options.{field}", "must be unset to find a match")
+    wanted = pb.TableOptions(admit=kind)
+    wanted.MergeFrom(asked)
+    filled = options(wanted)
+    if filled.admit != kind:
+        raise InvalidField("options.admit", "must be unset, or your own kind, to find a match")
+    if seconds_of(filled.wait_timer) == WAITING_SECONDS:
+        filled.ClearField("wait_timer")
     return filled
 
 
@@ -119,10 +163,14 @@ def table_id(text: str) -> str:
     return text
 
 
+def decision(number: int) -> None:
+    if not number:
+        raise InvalidField("decision", "is required: it is view.decision.number, from 1")
+
+
 def move(request: pb.SubmitMoveRequest) -> Move:
     table_id(request.table_id)
-    if not request.decision:
-        raise InvalidField("decision", "is required: it is view.decision.number, from 1")
+    decision(request.decision)
     asked = request.move
     return _move(asked.action, asked.card, asked.target if asked.HasField("target") else None)
 

@@ -130,7 +130,10 @@ class NodeHealth:
         patience = _FORGOTTEN_SECONDS if self._database.shared else -math.inf
         if gone := [(it,) for it in beats if it != self.node_id and now - beats[it] > patience]:
             await sql.run_each("DELETE FROM nodes WHERE node_id = $1", gone)
-            await sql.run_each("DELETE FROM presence WHERE node_id = $1", gone)
+            await sql.run_each(
+                "UPDATE presence SET left_at = $2 WHERE node_id = $1 AND left_at IS NULL",
+                [(it, beats[it]) for (it,) in gone],
+            )
         return beaten_at, await self._outages_until(sql, now + OUTAGE_SECONDS)
 
     async def _outages_until(self, sql: Sql, when: float) -> list[Outage]:

@@ -8,16 +8,12 @@ from typing import NamedTuple
 from grandprix import v1 as pb
 from grandprix_server.concurrency import uninterrupted
 from grandprix_server.storage.database import Database, Row, Sql, T, Transaction
-from grandprix_server.storage.node_health import ALIVE_SECONDS
+from grandprix_server.storage.presence import ONLINE
 from grandprix_server.storage.records import Rating
 
 _UNUSED_TOKENS_KEPT = 16
-_ONLINE = (  # measured from the newest beat, so that no step of the wall clock matters
-    "SELECT player_id FROM presence JOIN nodes USING (node_id) "
-    f"WHERE beat_at > (SELECT max(beat_at) FROM nodes) - {ALIVE_SECONDS}"
-)
 _SELECT = (
-    f"SELECT player_id, name, kind, EXISTS ({_ONLINE} AND player_id = players.player_id), "
+    f"SELECT player_id, name, kind, EXISTS ({ONLINE} AND player_id = players.player_id), "
     "rating, rated_races FROM players"
 )
 
@@ -81,7 +77,7 @@ class PlayerRecords:
         where = f"player_id < $1 AND {wanted}"
         if online:  # so worded that a planner starts from those online, never from all players
             where = (
-                f"player_id IN ({_ONLINE} AND player_id < $1 AND (SELECT {wanted} FROM players "
+                f"player_id IN ({ONLINE} AND player_id < $1 AND (SELECT {wanted} FROM players "
                 f"WHERE player_id = presence.player_id) GROUP BY player_id {newest})"
             )
         return await self._select(f"WHERE {where} {newest}", before, count)

@@ -16,6 +16,8 @@ class Setup(NamedTuple):
     rematch: int
     pool: str | None
     tournament_id: str | None = None
+    invitee_kinds: tuple[int, ...] = ()
+    """For each seat, the kind of that player, or 0. Empty without invitees."""
 
 
 class Listing(NamedTuple):

@@ -124,7 +124,7 @@ async def _replace_members(sql: Sql, append: TableAppend, listing: Listing) -> s
             list(listing.match_seats),
         )
         await sql.run_each(
-            "INSERT INTO match_seats (table_id, player_id, watched_at) VALUES ($1, $2, $3) "
+            "INSERT INTO match_seats (table_id, player_id, asked_at) VALUES ($1, $2, $3) "
             "ON CONFLICT DO NOTHING",
             [(table_id, player, append.made_at) for player in listing.match_seats],
         )

@@ -20,8 +20,16 @@ class TableRecords:
             "FROM tables WHERE table_id = $1",
             table_id,
         ):
-            return Setup(table_id, secret, creator_id, tuple(invitees.split(",")), *rest)
+            setup = Setup(table_id, secret, creator_id, tuple(invitees.split(",")), *rest)
+            return await self._with_invitee_kinds(setup) if any(setup.invitees) else setup
         return None
+
+    async def _with_invitee_kinds(self, setup: Setup) -> Setup:
+        rows = await self._database.run(
+            "SELECT player_id, kind FROM players WHERE player_id = ANY($1)", list(setup.invitees)
+        )
+        kinds = {row[0]: row[1] for row in rows}
+        return setup._replace(invitee_kinds=tuple(kinds.get(it, 0) for it in setup.invitees))
 
     async def with_code(self, invite_code: str) -> str | None:
         rows = await self._database.run(
@@ -43,18 +51,19 @@ class TableRecords:
         return rows[0][0] if rows else None
 
     async def match_seats(self, table_id: str | None = None) -> Sequence[Row]:
-        """(table_id, player_id, watched_at) of those waiting for a match, at one table or all."""
-        select = "SELECT table_id, player_id, watched_at FROM match_seats"
+        """(table_id, player_id, asked_at) of those waiting for a match, at one table or all."""
+        select = "SELECT table_id, player_id, asked_at FROM match_seats"
         if table_id is None:
             return await self._database.run(select)
         return await self._database.run(select + " WHERE table_id = $1", table_id)
 
-    async def mark_watched(self, match_seats: list[tuple[str, str, float]]) -> None:
+    async def mark_asked(self, table_id: str, player_id: str, now: float) -> None:
         await self._database.write(
-            lambda sql: sql.run_each(
-                "UPDATE match_seats SET watched_at = $3 "
-                "WHERE table_id = $1 AND player_id = $2 AND watched_at < $3",
-                sorted(match_seats),
+            lambda sql: sql.run(
+                "UPDATE match_seats SET asked_at = $3 WHERE table_id = $1 AND player_id = $2",
+                table_id,
+                player_id,
+                now,
             )
         )
 

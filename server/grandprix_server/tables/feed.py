@@ -1,13 +1,31 @@
-"""One viewer's cursor into a table's log. Nothing queues, so a stalled reader costs nothing."""
+"""One viewer's cursor into a table's log. Nothing queues, so a stalled reader costs nothing.
 
+While a seated player has a feed open, they are at the table.
+"""
+
+import asyncio
+import math
 from collections.abc import Callable
 
+from grandprix import v1 as pb
 from grandprix_server.clock import Clock
+from grandprix_server.players.presence import AWAY_SECONDS, Presence
+from grandprix_server.tables.attendance import NOBODY_AWAY
 from grandprix_server.tables.live import LiveTable
 
 
 class Feed:
-    __slots__ = ("_clock", "_deadline_shown", "_on_news", "_player_id", "cursor", "live")
+    __slots__ = (
+        "_arrived",
+        "_clock",
+        "_deadline_shown",
+        "_may_sit",
+        "_on_news",
+        "_player_id",
+        "_presence",
+        "cursor",
+        "live",
+    )
 
     def __init__(
         self,
@@ -15,25 +33,38 @@ class Feed:
         player_id: str | None,
         after_seq: int,
         clock: Clock,
+        presence: Presence,
         on_news: Callable[["Feed"], None],
     ) -> None:
         self.live = live
         self.cursor = after_seq
         self._player_id = player_id
         self._clock = clock
+        self._presence = presence
         self._on_news = on_news
         self._deadline_shown: float | None = None  # None until the first update
+        self._arrived = False
+        self._arrive_if_seated()
         live.watchers[self._wake] = player_id
 
+    def _arrive_if_seated(self) -> None:
+        lobby, player_id = self.live.table.lobby, self._player_id
+        if player_id and lobby.seat_of(player_id) is not None and not lobby.closed:
+            self._presence.arrive(self.live.place, player_id)
+            self._arrived = True
+        self._may_sit = bool(player_id) and not self._arrived and lobby.phase == pb.PHASE_WAITING
+
     def _wake(self) -> None:
+        if self._may_sit:
+            self._arrive_if_seated()
         self._on_news(self)
 
     def close(self) -> None:
         live = self.live
         del live.watchers[self._wake]
         live.used_at = self._clock.elapsed()
-        if self._player_id and live.table.lobby.seat_of(self._player_id) is not None:
-            live.watched_at[self._player_id] = self._clock.now()
+        if self._player_id and self._arrived:
+            self._presence.leave(live.place, self._player_id)
 
     @property
     def ended(self) -> bool:
@@ -43,13 +74,83 @@ class Feed:
 
     def take(self) -> bytes | None:
         """The next Update, serialised: the first at once, then only when something has changed."""
-        live, now = self.live, self._clock.now()
-        table, deadline = live.table, live.deadline
-        if self.cursor == table.seq and self._deadline_shown == deadline:
+        deadline = self.live.deadline
+        if self.cursor == self.live.table.seq and self._deadline_shown == deadline:
             return None
-        update = live.views.update(table, live.rows, self.cursor, deadline, self._player_id, now)
+        return self._update(deadline, self._clock.now())
+
+    def _update(self, deadline: float, now: float) -> bytes:
+        live = self.live
+        table, absence = live.table, live.absence(now)
+        update = live.views.update(
+            table, live.rows, self.cursor, deadline, absence, self._player_id, now
+        )
         self.cursor, self._deadline_shown = table.seq, deadline
         return update
 
     def heartbeat(self) -> bytes:
         return self.live.views.heartbeat(self.cursor, self._clock.now())
+
+
+class PresenceFeed(Feed):
+    """It also has an update when a seat goes away or comes back: one in AWAY_SECONDS at most."""
+
+    __slots__ = ("_absence_shown", "_quiet_until", "_rings_at", "_timer")
+
+    def __init__(
+        self,
+        live: LiveTable,
+        player_id: str | None,
+        after_seq: int,
+        clock: Clock,
+        presence: Presence,
+        on_news: Callable[[Feed], None],
+    ) -> None:
+        super().__init__(live, player_id, after_seq, clock, presence, on_news)
+        self._absence_shown = NOBODY_AWAY
+        self._quiet_until = 0.0
+        self._timer: asyncio.TimerHandle | None = None
+        self._rings_at = math.inf
+        live.place.listeners.append(self._look_again)
+
+    def close(self) -> None:
+        self.live.place.listeners.remove(self._look_again)
+        if self._timer:
+            self._timer.cancel()
+        super().close()
+
+    def take(self) -> bytes | None:
+        if update := super().take():
+            return update
+        now = self._clock.now()
+        if not self._has_news(now):
+            return None
+        self._quiet_until = now + AWAY_SECONDS
+        return self._update(self.live.deadline, now)
+
+    def _update(self, deadline: float, now: float) -> bytes:
+        self._absence_shown = self.live.absence(now)
+        self._ring_at(self.live.attendance.changes_at)
+        return super()._update(deadline, now)
+
+    def _has_news(self, now: float) -> bool:
+        """If not, it sets the timer for when there may be."""
+        changed = self.live.absence(now) != self._absence_shown
+        if changed and now >= self._quiet_until:
+            return True
+        self._ring_at(self._quiet_until if changed else self.live.attendance.changes_at)
+        return False
+
+    def _look_again(self) -> None:
+        if self._has_news(self._clock.now()):
+            self._on_news(self)
+
+    def _ring_at(self, when: float) -> None:
+        if when < self._rings_at:  # else it is cheaper to ring early than to set another timer
+            if self._timer:
+                self._timer.cancel()
+            self._rings_at, self._timer = when, self._clock.call_at(when, self._ring)
+
+    def _ring(self) -> None:
+        self._rings_at, self._timer = math.inf, None
+        self._look_again()

@@ -10,7 +10,8 @@
     create   CreateTable, FindMatch, a rematch, a tournament's round       table_created
     start    the last seat is taken                                        race_started
     finish   the engine gives a result                                     race_finished
-    close    cancelled, emptied, expired, a rematch settled, the operator  table_closed
+    close    cancelled, declined, emptied, expired, a rematch settled,     table_closed
+             or the operator says so
 
 A tournament's table offers no rematch, so its `finish` is followed at once by `close`.
 

@@ -8,11 +8,13 @@ from grandprix.verifier import final_view
 from grandprix_server.clock import Clock, set_time
 from grandprix_server.concurrency import Then
 from grandprix_server.eventlog.live import LiveLog
+from grandprix_server.players.presence import Presence
 from grandprix_server.settings import Settings
 from grandprix_server.storage.records import Request
 from grandprix_server.storage.store import Store
 from grandprix_server.storage.write_off import is_write_off
 from grandprix_server.tables import history
+from grandprix_server.tables.attendance import Absence, Attendance
 from grandprix_server.tables.change import Change, Command
 from grandprix_server.tables.table import Table
 from grandprix_server.tables.views import Views
@@ -24,6 +26,7 @@ class Surroundings(NamedTuple):
     store: Store
     clock: Clock
     settings: Settings
+    presence: Presence
     commit: Callable[[Change, Then[Change]], None]
     after_commit: Callable[["LiveTable", Change], None]
 
@@ -34,8 +37,8 @@ class LiveTable(LiveLog[Change]):
         super().__init__(self.table_id, node.store.logs, node.clock)
         self.table = table
         self.views = Views(self.table_id)
-        self.watched_at: dict[str, float] = {}
-        """When each player waiting for a match last stopped watching."""
+        self.place = node.presence.place(self.table_id)
+        self.attendance = Attendance(self.place)
         self._node = node
         self._health = node.store.health
 
@@ -47,6 +50,9 @@ class LiveTable(LiveLog[Change]):
     def deadline(self) -> float:
         """Of the open decision, as viewers are shown it; 0 if there is none."""
         return self.table.deadline(self._health.outages) if self.table.decision else 0
+
+    def absence(self, now: float) -> Absence:
+        return self.attendance.absence(self.table, self.rows, now, self._health.recovered_at)
 
     async def run(self, command: Command, request: Request | None = None) -> Change:
         """With a request, raises Conflict if that has been carried out already."""
@@ -89,7 +95,8 @@ class LiveTable(LiveLog[Change]):
         return history.events(self.rows)
 
     def view(self, player_id: str | None) -> pb.View:
-        return pb.View.FromString(self.views.view(self.table, self.deadline, player_id))
+        absence = self.absence(self._clock.now())
+        return pb.View.FromString(self.views.view(self.table, self.deadline, absence, player_id))
 
     def replay(self) -> pb.Replay:
         """Of a finished race. Its view is the verifier's own, so a new field of View stays out."""

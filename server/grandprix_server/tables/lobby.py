@@ -21,11 +21,12 @@ class Occupant(NamedTuple):
 
 
 class Timers(NamedTuple):
-    """The options' durations in seconds. A move timer of 0 is none."""
+    """The options' durations in seconds. A `move` or `claim_after` of 0 is none."""
 
     move: float
     counter: float
     bot_delay: float
+    claim_after: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,9 +51,15 @@ class Lobby:
 
     @classmethod
     def create(cls, setup: Setup, options: pb.TableOptions, now: float) -> "Lobby":
-        durations = (options.move_timer, options.counter_timer, options.bot_delay)
+        durations = (
+            options.move_timer,
+            options.counter_timer,
+            options.bot_delay,
+            options.claim_after,
+        )
         timers, nobody = Timers(*map(seconds_of, durations)), (None,) * options.seats
-        return cls(setup, options, timers, nobody, setup.invitees, now, now + WAITING_SECONDS)
+        closes_at = now + (seconds_of(options.wait_timer) or WAITING_SECONDS)
+        return cls(setup, options, timers, nobody, setup.invitees, now, closes_at)
 
     @property
     def closed(self) -> bool:

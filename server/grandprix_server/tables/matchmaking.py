@@ -1,14 +1,14 @@
 """FindMatch: a pool for each set of options, with at most one table waiting in each."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, nullcontext
 from functools import partial
 
 from grandprix import v1 as pb
 from grandprix_server.concurrency import Locks
 from grandprix_server.errors import CallError, StoreUnavailable
-from grandprix_server.storage.database import Row
+from grandprix_server.players.presence import AWAY_SECONDS
 from grandprix_server.storage.records import Conflict, Request
 from grandprix_server.storage.store import Store
 from grandprix_server.tables import seating
@@ -48,10 +48,8 @@ class Matchmaker:
         self, table_id: str, player: Occupant, request: Request | None, room: Room
     ) -> LiveTable:
         live = await self._tables.read(table_id)
+        await self.make_way(live, player.player_id)
         seated = live.table.lobby.seat_of(player.player_id) is not None
-        if seated:
-            live.watched_at[player.player_id] = self._clock.now()
-        await self._review(await self._records.match_seats(table_id))
         if live.table.lobby.closed:
             raise Conflict("the last seat lapsed")
         try:
@@ -63,27 +61,38 @@ class Matchmaker:
             raise
         return live
 
+    async def make_way(self, live: LiveTable, player_id: str) -> None:
+        """Before this player sits at a pool's table, free the seats of those who have gone.
+
+        Where a race can be claimed from an absentee, having watched and being away is enough.
+        """
+        now = self._clock.now()
+        await self._tables.look_elsewhere([live])
+        for table_id, sitter, asked_at in await self._records.match_seats(live.table_id):
+            seen_at = live.place.seen_at(sitter)
+            hasty = seen_at and live.table.lobby.timers.claim_after
+            since = now - (AWAY_SECONDS if hasty else LAPSE_SECONDS)
+            if sitter == player_id:
+                if asked_at < now - 1:
+                    await self._records.mark_asked(table_id, sitter, now)
+            elif max(seen_at, asked_at) < since:
+                await self._lapse(table_id, sitter, since)
+
     async def lapse_unwatched(self) -> None:
         """After an outage, players have time to come back, unless someone wants a match first."""
-        just_back = self._clock.now() < self._health.recovered_at + GRACE_SECONDS
-        await self._review(await self._records.match_seats(), spare=just_back)
-
-    async def _review(self, match_seats: Sequence[Row], *, spare: bool = False) -> None:
-        """Tell the store which seats this node sees watched, and free those that none does."""
-        now, watched = self._clock.now(), []
-        for table_id, player_id, stored in match_seats:
-            here = self._watched_at(table_id, player_id, now)
-            if max(here, stored) < now - LAPSE_SECONDS and not spare:
-                await self._lapse(table_id, player_id, now - LAPSE_SECONDS)
-            elif here > stored + 1:
-                watched.append((table_id, player_id, here))
-        if watched:
-            await self._records.mark_watched(watched)
-
-    def _watched_at(self, table_id: str, player_id: str, now: float) -> float:
-        if not (live := self._tables.loaded.get(table_id)):
-            return 0
-        return now if player_id in live.watchers.values() else live.watched_at.get(player_id, 0)
+        now, presence = self._clock.now(), self._tables.presence
+        if now < self._health.recovered_at + GRACE_SECONDS:
+            return
+        since = now - LAPSE_SECONDS
+        doubtful = [
+            (place, player_id)
+            for table_id, player_id, asked_at in await self._records.match_seats()
+            if asked_at < since and (place := presence.place(table_id)).seen_here(player_id) < since
+        ]
+        await presence.read(place for place, _ in doubtful)
+        for place, player_id in doubtful:
+            if place.seen_at(player_id) < since:
+                await self._lapse(place.name, player_id, since)
 
     async def _lapse(self, table_id: str, player_id: str, unwatched_since: float) -> None:
         try:

@@ -1,5 +1,6 @@
-"""The commands of a race: moves, resignations and timeouts."""
+"""The commands of a race: moves, resignations, timeouts and claims."""
 
+import math
 from collections.abc import Sequence
 
 from grandprix import v1 as pb
@@ -13,6 +14,7 @@ from grandprix_server.errors import CallError
 from grandprix_server.storage.node_health import Outage
 from grandprix_server.tables import history, lifecycle, seating
 from grandprix_server.tables.change import Change
+from grandprix_server.tables.refusals import reason_for
 
 
 def submit_move(change: Change, player_id: str, number: int, move: Move) -> None:
@@ -29,8 +31,7 @@ def answer(change: Change, seat: int, number: int, move: Move) -> None:
     try:
         _advance(change, table.race.play(move, seat))
     except IllegalMove as illegal:
-        reason = pb.ErrorReason.Value("ERROR_REASON_" + illegal.reason.name)
-        raise CallError(reason, illegal.reason.value) from None
+        raise CallError(reason_for(illegal.reason), illegal.reason.value) from None
 
 
 def _first_answer(change: Change, seat: int, number: int, move: Move) -> int:
@@ -67,6 +68,42 @@ def time_out(change: Change, outages: Sequence[Outage]) -> None:
     overdue = change.now >= table.deadline(outages)
     if table.race and table.decision and overdue and not table.bot_to_move:
         _advance(change, table.race.time_out(idle=not table.lobby.timers.move))
+
+
+def claim(change: Change, player_id: str, number: int, claimable_at: float) -> None:
+    """Retire the seat to take this turn, for having been away. `claimable_at` is 0 if it isn't."""
+    table = change.table
+    seat, decision = seating.seat_of(table.lobby, player_id), table.decision
+    if not table.lobby.timers.claim_after:
+        raise _not_claimable("this table takes no claims: options.claim_after is unset")
+    if not (table.race and decision and decision.number == number):
+        change.seq = _first_claim(change, seat, number)
+    elif decision.seat == seat:
+        raise _not_claimable("the decision is your own: answer it, or resign")
+    elif decision.attack:
+        raise _not_claimable("only a turn can be claimed: a counter decision has its own timer")
+    elif not claimable_at:
+        raise _not_claimable(f"the player in seat {decision.seat} is not away")
+    elif change.now < claimable_at:
+        raise _not_claimable(f"too early by {math.ceil(claimable_at - change.now)} s")
+    else:
+        _advance(change, table.race.time_out(idle=True))
+
+
+def _first_claim(change: Change, seat: int, number: int) -> int:
+    """The seq at which that turn retired a rival, whoever claimed it."""
+    events = history.closing(change.rows, number)
+    if len(events) > 1 and events[1].car_retired.reason == pb.RETIRE_REASON_IDLE:
+        if events[1].car_retired.seat != seat:
+            return events[-1].seq
+    elif not events and not change.table.decision:
+        raise seating.wrong_phase(change.table.lobby, "a race under way takes claims")
+    message = f"decision {number} is not open: look at the one in the latest view"
+    raise CallError(pb.ERROR_REASON_DECISION_NOT_OPEN, message)
+
+
+def _not_claimable(why: str) -> CallError:
+    return CallError(pb.ERROR_REASON_NOT_CLAIMABLE, why)
 
 
 def _advance(change: Change, race: Race) -> None:

@@ -29,13 +29,16 @@ def built_in_bot(level: pb.BotLevel.ValueType) -> Occupant:
 def new_setup(
     options: pb.TableOptions,
     creator_id: str,
-    invitees: Sequence[str] = (),
+    invitees: Sequence[pb.Player | None] = (),
     pool: str | None = None,
 ) -> Setup:
     """`invitees` has an entry for each seat up to the last reserved one."""
     secret = shuffle.secret_of(options.seed or secrets.token_bytes(shuffle.SECRET_BYTES))
-    reserved = (*invitees, *[""] * (options.seats - len(invitees)))
-    return Setup(ids.new_id("t"), secret, creator_id, reserved, ids.new_invite_code(), 0, pool)
+    invitees = [*invitees, *[None] * (options.seats - len(invitees))]
+    reserved = tuple(each.player_id if each else "" for each in invitees)
+    kinds = tuple(each.kind if each else 0 for each in invitees) if any(reserved) else ()
+    table_id, code = ids.new_id("t"), ids.new_invite_code()
+    return Setup(table_id, secret, creator_id, reserved, code, 0, pool, invitee_kinds=kinds)
 
 
 def create(
@@ -63,6 +66,8 @@ def join(change: Change, player: Occupant) -> None:
         seat = lobby.reserved.index(player.player_id)
     else:
         seat = _open_seats(lobby)[0]
+        if lobby.options.invited_only:
+            raise CallError(pb.ERROR_REASON_NOT_ADMITTED, "only invitees sit at this table")
         _check_seat_changes(lobby, player.player_id)
     _sit(change, seat, player)
 
@@ -86,6 +91,9 @@ def leave(change: Change, player_id: str) -> None:
     if lobby.phase != pb.PHASE_WAITING:
         raise wrong_phase(lobby, "a waiting table can be left; a race is left with Resign")
     _vacate(change, seat, pb.CLOSE_REASON_CANCELLED)
+    if lobby.options.invited_only:  # nobody could take the seat
+        declined = player_id != lobby.setup.creator_id
+        lifecycle.close(change, pb.CLOSE_REASON_DECLINED if declined else pb.CLOSE_REASON_CANCELLED)
 
 
 def cancel(change: Change, player_id: str) -> None:

@@ -12,7 +12,8 @@ from grandprix_server.tables import history
 PRIVATE = {
     "CardsDrawn": "cards",  # for the event's seat
     "View": "invite_code my_seat hand",  # `views` adds these for a seat or the creator
-    "Decision": "legal_moves",
+    "Decision": "legal_moves unplayable",
+    "Unplayable": "move reason",
     "Move": "action card target",
 }
 PUBLIC = {
@@ -37,11 +38,11 @@ PUBLIC = {
     "View": "table_id seq phase closed closes_at options creator_id rated commitment seats "
     "deck_size discards decision result rematch_table_id tournament_id",
     "Seat": "taken reserved_for player_id name kind bot_level hand_size played car retired "
-    "retire_reason wants_rematch",
+    "retire_reason wants_rematch away",
     "Car": "km status slowed protections km200_played",
-    "Decision": "number seat kind deadline attack attacker",
+    "Decision": "number seat kind deadline attack attacker claimable_at",
     "TableOptions": "seats distance_km counter_attack move_timer counter_timer bot_delay unlisted "
-    "casual admit seed",
+    "casual admit seed claim_after wait_timer invited_only",
     "Result": "reason standings secret",
     "Standing": "seat rank km rating_before rating_after",
 }

@@ -4,22 +4,25 @@ Cards reach a view only through the engine's own view of a seat, which built-in 
 """
 
 from functools import cache, lru_cache
+from itertools import starmap
 from typing import Any
 
 from grandprix import v1 as pb
 from grandprix import wire
-from grandprix_engine import Car, Decision, Move, RetireReason, Seat
+from grandprix_engine import Car, Decision, Move, Refusal, RetireReason, Seat
 from grandprix_engine.shuffle import commitment_to
 from grandprix_server import encoding
 from grandprix_server.clock import set_time
 from grandprix_server.eventlog.rows import Rows
-from grandprix_server.tables import rated
+from grandprix_server.tables import rated, refusals
+from grandprix_server.tables.attendance import Absence
 from grandprix_server.tables.lobby import Lobby
 from grandprix_server.tables.secrecy import News
 from grandprix_server.tables.table import Table
 
 _ON_THE_START_LINE = (Seat(),) * 4
 _SPECTATOR = (None, b"")
+_AWAY = pb.Seat(away=True).SerializeToString()
 _SHARE_SECONDS = 0.25  # how stale a shared update's server_time may be
 
 
@@ -30,6 +33,7 @@ class Views:
         "_asking",
         "_deadline",
         "_frame",
+        "_humans",
         "_insiders",
         "_lobby",
         "_named",
@@ -43,7 +47,7 @@ class Views:
     def __init__(self, table_id: str) -> None:
         self._named = pb.Update(table_id=table_id).SerializeToString()
         self._lobby: Lobby | None = None
-        self._shown: tuple[int, float] | None = None
+        self._shown: tuple[int, float, Absence] | None = None
         self._news: News | None = None
         self._shared: tuple[int, float, bytes] | None = None
 
@@ -57,12 +61,13 @@ class Views:
         rows: Rows,
         after_seq: int,
         deadline: float,
+        absence: Absence,
         player_id: str | None,
         now: float,
     ) -> bytes:
         """Spectators at the same cursor share one."""
-        if self._shown != (table.seq, deadline):
-            self._draw_public(table, deadline)
+        if self._shown != (table.seq, deadline, absence):
+            self._draw_public(table, deadline, absence)
         insider = self._insiders.get(player_id)
         if not insider and self._shared:
             cursor, made_at, update = self._shared
@@ -77,10 +82,10 @@ class Views:
             self._shared = (after_seq, now, update)
         return update
 
-    def view(self, table: Table, deadline: float, player_id: str | None) -> bytes:
+    def view(self, table: Table, deadline: float, absence: Absence, player_id: str | None) -> bytes:
         """What that player, or a spectator, may see."""
-        if self._shown != (table.seq, deadline):
-            self._draw_public(table, deadline)
+        if self._shown != (table.seq, deadline, absence):
+            self._draw_public(table, deadline, absence)
         return self._view_from(table, *self._insiders.get(player_id, _SPECTATOR))
 
     def _view_from(self, table: Table, seat: int | None, private: bytes) -> bytes:
@@ -90,11 +95,13 @@ class Views:
             private += encoding.view_of_hand(mine.hand)
             if asking and mine.legal_moves:
                 asking += b"".join(map(_legal_move, mine.legal_moves))
+                if seat in self._humans and mine.decision and not mine.decision.attack:
+                    asking += b"".join(starmap(_unplayable, refusals.unplayable(table.race, mine)))
         return (
             self._public + private + (asking and encoding.view_of_decision(asking, self._deadline))
         )
 
-    def _draw_public(self, table: Table, deadline: float) -> None:
+    def _draw_public(self, table: Table, deadline: float, absence: Absence) -> None:
         if self._lobby is not table.lobby:
             self._draw_lobby(table.lobby)
         race = table.race.view() if table.race else None
@@ -103,11 +110,15 @@ class Views:
         seats = race.seats if race else _ON_THE_START_LINE
         for seat, occupant in enumerate(self._occupants):
             car, hand_size, played, retired = seats[seat]
+            if seat in absence.away:
+                occupant += _AWAY
             parts.append(encoding.view_of_seat(occupant + _car(car, retired), hand_size, played))
         self._public = b"".join(parts)
         self._asking = _asked(table.decision) if table.decision else b""
+        if absence.claimable_at:
+            self._asking += _claimable(absence.claimable_at)
         self._deadline = encoding.timestamp(deadline)
-        self._shown, self._news, self._shared = (table.seq, deadline), None, None
+        self._shown, self._news, self._shared = (table.seq, deadline, absence), None, None
 
     def _draw_lobby(self, lobby: Lobby) -> None:
         self._lobby, self._frame = lobby, _frame(lobby).SerializeToString()
@@ -117,6 +128,11 @@ class Views:
             ).SerializeToString()
             for seat in range(lobby.options.seats)
         ]
+        self._humans = tuple(
+            seat
+            for seat, occupant in enumerate(lobby.occupants)
+            if occupant and occupant.kind == pb.PLAYER_KIND_HUMAN
+        )
         self._insiders: dict[str | None, tuple[int | None, bytes]] = {}
         for player_id in filter(None, (lobby.setup.creator_id, *lobby.player_ids)):
             seat = lobby.seat_of(player_id)
@@ -178,3 +194,15 @@ def _asked(decision: Decision) -> bytes:
 @cache
 def _legal_move(move: Move) -> bytes:
     return pb.Decision(legal_moves=[wire.move_to_wire(move)]).SerializeToString()
+
+
+@cache
+def _unplayable(move: Move, refusal: Refusal) -> bytes:
+    why = pb.Unplayable(move=wire.move_to_wire(move), reason=refusals.reason_for(refusal))
+    return pb.Decision(unplayable=[why]).SerializeToString()
+
+
+def _claimable(when: float) -> bytes:
+    decision = pb.Decision()
+    set_time(decision.claimable_at, when)
+    return decision.SerializeToString()

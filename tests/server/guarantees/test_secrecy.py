@@ -10,6 +10,7 @@ from grandprix import wire
 from grandprix_engine import CardsDrawn, Options, Race
 from grandprix_engine.cards import DECK
 from tests.support.game import Game, asking, deck_dealing, move, stack
+from tests.support.presence import passing
 from tests.support.transports import Failed
 from tests.support.user import seat
 
@@ -105,6 +106,25 @@ async def test_being_asked_to_counter_says_nothing_of_the_protection(node, monke
     stack(monkeypatch, deck_dealing(attacker, "GO ELITE_DRIVER"), deck_dealing(attacker, "GO GO"))
     moves = [*map(move, ["PLAY GO", "PLAY GO", "PLAY ACCIDENT 1", "ACCEPT", "DISCARD KM_25"])]
     await assert_look_alike(node, 2, moves, lambda _: map(move, PROBES))
+
+
+async def test_who_is_away_and_what_is_unplayable_say_nothing_of_a_hand(node, monkeypatch):
+    mine = "ACCIDENT PUNCTURE REPAIRS"
+    stack(monkeypatch, deck_dealing(mine, "GO ELITE_DRIVER"), deck_dealing(mine, "GO SLOW_ZONE"))
+    users, notes = await node.players(2), []
+    for _ in range(2):
+        game = Game(users, await seat(users, claim_after={"seconds": 60}))
+        notes.append([])
+        for each in ("DISCARD KM_25", "PLAY GO"):
+            await game.step(each)
+            await passing([node], 6)
+            view = await game.view()
+            assert view.seats[1].away
+            assert view.decision.HasField("claimable_at")
+            assert bool(view.decision.unplayable) == (each == "PLAY GO")
+            for viewer in (users[0], node.spectator):
+                notes[-1].append(await told(viewer.GetTable(table_id=game.id)))
+    assert notes[0] == notes[1]
 
 
 async def test_a_retired_hand_leaves_unseen(node, monkeypatch):

@@ -19,6 +19,7 @@ from tests.support.lobby import (
     seated,
 )
 from tests.support.marks import on_both_ports, on_both_stores
+from tests.support.presence import following, passing, settled
 from tests.support.user import refused
 from tests.support.waiting import eventually, next_where
 
@@ -28,7 +29,8 @@ async def match(user, **options):
 
 
 async def chores_done(site):
-    """Every node has said which seats it sees watched, and freed those that have lapsed."""
+    """Every node has said who is there, and freed the seats that have lapsed."""
+    await settled(site.nodes)
     for node in site.nodes:
         await node.server._matchmaker.lapse_unwatched()
 
@@ -109,16 +111,38 @@ async def test_nobody_is_matched_with_a_closed_tab(site, clock):
     clock.skip(5)
     await ann.ListEvents(table_id=table_id)  # the last that is seen of her
     clock.skip(31)
+    await settled(site.nodes)
     assert seated(await match(bob)) == [bob.id, ""]
     assert await closed(bob, table_id) == pb.CLOSE_REASON_EXPIRED
 
 
-async def test_a_stale_sighting_that_the_store_has_yet_to_hear_of_saves_no_seat(site, clock):
+@on_both_stores
+@pytest.mark.parametrize(
+    ("claims", "watched", "races"), [(True, True, False), (True, False, True), (False, True, True)]
+)
+async def test_with_claims_no_race_starts_against_one_who_watched_and_went(
+    site, clock, claims, watched, races
+):
     ann, bob = await site.players(2)
-    table_id = (await match(ann)).table_id
-    site.nodes[0].server.tables.loaded[table_id].watched_at[ann.id] = clock.now() + 5
-    clock.skip(36)
-    assert seated(await match(bob)) == [bob.id, ""]
+    options = {"claim_after": timedelta(seconds=60)} if claims else {}
+    table_id = (await match(ann, **options)).table_id
+    if watched:
+        await ann.ListEvents(table_id=table_id)
+    await passing(site.nodes, 10)
+    assert seated(await match(bob, **options)) == ([ann.id, bob.id] if races else [bob.id, ""])
+
+
+@on_both_stores
+async def test_with_claims_a_watcher_is_matched_and_a_join_by_id_meets_no_absentee(site, clock):
+    ann, bob, cy = await site.players(3)
+    options = {"claim_after": timedelta(seconds=60), "seats": 3}
+    table_id = (await match(ann, **options)).table_id
+    async with following(ann, table_id):
+        await match(bob, **options)
+        await bob.ListEvents(table_id=table_id)
+        await passing(site.nodes, 10)
+        assert seated((await cy.JoinTable(table_id=table_id)).view) == [ann.id, cy.id, ""]
+        assert (await match(bob, **options)).phase == pb.PHASE_RACING
 
 
 @on_both_stores

@@ -32,7 +32,7 @@ def test_every_field_has_one_class():
 
 
 async def test_the_mover_gets_every_private_field_and_a_spectator_none(node, monkeypatch):
-    stack(monkeypatch, deck_dealing("ACCIDENT", "GO"))
+    stack(monkeypatch, deck_dealing("ACCIDENT REFUEL", "GO"))
     game = await Game.start(node)
     await game.step("DISCARD KM_25", "PLAY GO")
     mover, _ = await game.turn()

@@ -40,7 +40,9 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     ERROR_REASON_PLAYER_SUSPENDED: _ErrorReason.ValueType  # 22
     """The operator has suspended the caller."""
     ERROR_REASON_NOT_ADMITTED: _ErrorReason.ValueType  # 23
-    """The table's `admit` option excludes the caller's kind, or a tournament's organizer removed them."""
+    """The table's `admit` option excludes the caller's kind, the table is `invited_only`, or a
+    tournament's organizer removed them.
+    """
     ERROR_REASON_REGISTRATION_CLOSED: _ErrorReason.ValueType  # 24
     """The server needs a registration key, and this one is missing or wrong."""
     ERROR_REASON_NOT_ORGANIZER: _ErrorReason.ValueType  # 27
@@ -78,6 +80,8 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """Every seat is taken, or reserved for someone else."""
     ERROR_REASON_RACE_NOT_FINISHED: _ErrorReason.ValueType  # 55
     """Only a finished race has a replay."""
+    ERROR_REASON_NOT_CLAIMABLE: _ErrorReason.ValueType  # 56
+    """Decision.claimable_at is unset or still to come, or the turn is the caller's own."""
     ERROR_REASON_TOO_FEW_ENTRANTS: _ErrorReason.ValueType  # 120
     """A tournament needs two entrants to start."""
     ERROR_REASON_DECISION_NOT_OPEN: _ErrorReason.ValueType  # 60
@@ -123,7 +127,9 @@ ERROR_REASON_NOT_CREATOR: ErrorReason.ValueType  # 21
 ERROR_REASON_PLAYER_SUSPENDED: ErrorReason.ValueType  # 22
 """The operator has suspended the caller."""
 ERROR_REASON_NOT_ADMITTED: ErrorReason.ValueType  # 23
-"""The table's `admit` option excludes the caller's kind, or a tournament's organizer removed them."""
+"""The table's `admit` option excludes the caller's kind, the table is `invited_only`, or a
+tournament's organizer removed them.
+"""
 ERROR_REASON_REGISTRATION_CLOSED: ErrorReason.ValueType  # 24
 """The server needs a registration key, and this one is missing or wrong."""
 ERROR_REASON_NOT_ORGANIZER: ErrorReason.ValueType  # 27
@@ -161,6 +167,8 @@ ERROR_REASON_TABLE_FULL: ErrorReason.ValueType  # 54
 """Every seat is taken, or reserved for someone else."""
 ERROR_REASON_RACE_NOT_FINISHED: ErrorReason.ValueType  # 55
 """Only a finished race has a replay."""
+ERROR_REASON_NOT_CLAIMABLE: ErrorReason.ValueType  # 56
+"""Decision.claimable_at is unset or still to come, or the turn is the caller's own."""
 ERROR_REASON_TOO_FEW_ENTRANTS: ErrorReason.ValueType  # 120
 """A tournament needs two entrants to start."""
 ERROR_REASON_DECISION_NOT_OPEN: ErrorReason.ValueType  # 60

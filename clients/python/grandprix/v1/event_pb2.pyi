@@ -34,11 +34,15 @@ class _CloseReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_CloseReas
     """The players moved on to View.rematch_table_id."""
     CLOSE_REASON_REMATCH_DECLINED: _CloseReason.ValueType  # 2
     CLOSE_REASON_EXPIRED: _CloseReason.ValueType  # 3
-    """It waited 30 minutes for players or 5 for a rematch, or its last matchmaking seat lapsed."""
+    """Its wait for players or for a rematch ran out, or its last matchmaking seat lapsed."""
     CLOSE_REASON_CANCELLED: _CloseReason.ValueType  # 4
-    """Its creator cancelled it or its tournament, or the last player left a table made by FindMatch."""
+    """Its creator cancelled it or its tournament, or left it `invited_only`; or the last player left
+    a table made by FindMatch.
+    """
     CLOSE_REASON_OPERATOR: _CloseReason.ValueType  # 5
     """The operator cancelled it, or restored a backup in which it was open."""
+    CLOSE_REASON_DECLINED: _CloseReason.ValueType  # 6
+    """An invitee turned down an `invited_only` table."""
     CLOSE_REASON_TOURNAMENT: _CloseReason.ValueType  # 7
     """A tournament's table closes as its race finishes, with no offer of a rematch."""
 
@@ -50,11 +54,15 @@ CLOSE_REASON_REMATCH: CloseReason.ValueType  # 1
 """The players moved on to View.rematch_table_id."""
 CLOSE_REASON_REMATCH_DECLINED: CloseReason.ValueType  # 2
 CLOSE_REASON_EXPIRED: CloseReason.ValueType  # 3
-"""It waited 30 minutes for players or 5 for a rematch, or its last matchmaking seat lapsed."""
+"""Its wait for players or for a rematch ran out, or its last matchmaking seat lapsed."""
 CLOSE_REASON_CANCELLED: CloseReason.ValueType  # 4
-"""Its creator cancelled it or its tournament, or the last player left a table made by FindMatch."""
+"""Its creator cancelled it or its tournament, or left it `invited_only`; or the last player left
+a table made by FindMatch.
+"""
 CLOSE_REASON_OPERATOR: CloseReason.ValueType  # 5
 """The operator cancelled it, or restored a backup in which it was open."""
+CLOSE_REASON_DECLINED: CloseReason.ValueType  # 6
+"""An invitee turned down an `invited_only` table."""
 CLOSE_REASON_TOURNAMENT: CloseReason.ValueType  # 7
 """A tournament's table closes as its race finishes, with no offer of a rematch."""
 Global___CloseReason: _TypeAlias = CloseReason  # noqa: Y015
@@ -86,7 +94,8 @@ class Update(_message.Message):
     @_builtins.property
     def view(self) -> _table_pb2.View:
         """The table after those events. Set whenever there are events, and in a first update. It also
-        comes without events when an outage has moved a deadline.
+        comes without events when an outage has moved a deadline, and to those who asked for
+        `presence`.
         """
 
     def __init__(
@@ -385,7 +394,9 @@ Global___DecisionOpened: _TypeAlias = DecisionOpened  # noqa: Y015
 
 @_typing.final
 class DecisionTimedOut(_message.Message):
-    """A deadline passed. The move or the retirement that the server forces comes next."""
+    """A deadline passed, or a rival claimed the turn. The move or the retirement that the server forces
+    comes next.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -29,7 +29,7 @@ from grandprix.v1 import race_pb2 as grandprix_dot_v1_dot_race__pb2
 from grandprix.v1 import table_pb2 as grandprix_dot_v1_dot_table__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fgrandprix/v1/game_service.proto\x12\x0cgrandprix.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18grandprix/v1/error.proto\x1a\x18grandprix/v1/event.proto\x1a\x17grandprix/v1/race.proto\x1a\x18grandprix/v1/table.proto\"Y\n\x11SubmitMoveRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65\x63ision\x18\x02 \x01(\r\x12 \n\x04move\x18\x03 \x01(\x0b\x32\x12.grandprix.v1.Move\"!\n\x12SubmitMoveResponse\x12\x0b\n\x03seq\x18\x01 \x01(\r\"!\n\rResignRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\"\x1d\n\x0eResignResponse\x12\x0b\n\x03seq\x18\x01 \x01(\r\"O\n\x13StreamEventsRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x11\n\tafter_seq\x18\x02 \x01(\r\x12\x13\n\x0binvite_code\x18\x03 \x01(\t\"<\n\x14StreamEventsResponse\x12$\n\x06update\x18\x01 \x01(\x0b\x32\x14.grandprix.v1.Update\"v\n\x11ListEventsRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x11\n\tafter_seq\x18\x02 \x01(\r\x12\x13\n\x0binvite_code\x18\x03 \x01(\t\x12\'\n\x04wait\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\":\n\x12ListEventsResponse\x12$\n\x06update\x18\x01 \x01(\x0b\x32\x14.grandprix.v1.Update\"v\n\x0bPlayRequest\x12$\n\x07watches\x18\x01 \x03(\x0b\x32\x13.grandprix.v1.Watch\x12\x11\n\tunwatches\x18\x02 \x03(\t\x12.\n\x05moves\x18\x03 \x03(\x0b\x32\x1f.grandprix.v1.SubmitMoveRequest\"A\n\x05Watch\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x11\n\tafter_seq\x18\x02 \x01(\r\x12\x13\n\x0binvite_code\x18\x03 \x01(\t\"\x92\x01\n\x0cPlayResponse\x12%\n\x07updates\x18\x01 \x03(\x0b\x32\x14.grandprix.v1.Update\x12\x1f\n\x04\x61\x63ks\x18\x02 \x03(\x0b\x32\x11.grandprix.v1.Ack\x12\'\n\x08\x66\x61ilures\x18\x03 \x03(\x0b\x32\x15.grandprix.v1.Failure\x12\x11\n\theartbeat\x18\x04 \x01(\x08\"6\n\x03\x41\x63k\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65\x63ision\x18\x02 \x01(\r\x12\x0b\n\x03seq\x18\x03 \x01(\r\"\xa7\x01\n\x07\x46\x61ilure\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65\x63ision\x18\x02 \x01(\r\x12\x0c\n\x04\x63ode\x18\x03 \x01(\x05\x12)\n\x06reason\x18\x04 \x01(\x0e\x32\x19.grandprix.v1.ErrorReason\x12\x0f\n\x07message\x18\x05 \x01(\t\x12.\n\x0bretry_after\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration\"9\n\x10GetReplayRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x13\n\x0binvite_code\x18\x02 \x01(\t\"9\n\x11GetReplayResponse\x12$\n\x06replay\x18\x01 \x01(\x0b\x32\x14.grandprix.v1.Replay\"O\n\x06Replay\x12 \n\x04view\x18\x01 \x01(\x0b\x32\x12.grandprix.v1.View\x12#\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x13.grandprix.v1.Event2\xde\x03\n\x0bGameService\x12O\n\nSubmitMove\x12\x1f.grandprix.v1.SubmitMoveRequest\x1a .grandprix.v1.SubmitMoveResponse\x12\x43\n\x06Resign\x12\x1b.grandprix.v1.ResignRequest\x1a\x1c.grandprix.v1.ResignResponse\x12W\n\x0cStreamEvents\x12!.grandprix.v1.StreamEventsRequest\x1a\".grandprix.v1.StreamEventsResponse0\x01\x12O\n\nListEvents\x12\x1f.grandprix.v1.ListEventsRequest\x1a .grandprix.v1.ListEventsResponse\x12\x41\n\x04Play\x12\x19.grandprix.v1.PlayRequest\x1a\x1a.grandprix.v1.PlayResponse(\x01\x30\x01\x12L\n\tGetReplay\x12\x1e.grandprix.v1.GetReplayRequest\x1a\x1f.grandprix.v1.GetReplayResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fgrandprix/v1/game_service.proto\x12\x0cgrandprix.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18grandprix/v1/error.proto\x1a\x18grandprix/v1/event.proto\x1a\x17grandprix/v1/race.proto\x1a\x18grandprix/v1/table.proto\"Y\n\x11SubmitMoveRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65\x63ision\x18\x02 \x01(\r\x12 \n\x04move\x18\x03 \x01(\x0b\x32\x12.grandprix.v1.Move\"!\n\x12SubmitMoveResponse\x12\x0b\n\x03seq\x18\x01 \x01(\r\"!\n\rResignRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\"\x1d\n\x0eResignResponse\x12\x0b\n\x03seq\x18\x01 \x01(\r\"9\n\x13\x43laimTimeoutRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65\x63ision\x18\x02 \x01(\r\"#\n\x14\x43laimTimeoutResponse\x12\x0b\n\x03seq\x18\x01 \x01(\r\"a\n\x13StreamEventsRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x11\n\tafter_seq\x18\x02 \x01(\r\x12\x13\n\x0binvite_code\x18\x03 \x01(\t\x12\x10\n\x08presence\x18\x04 \x01(\x08\"<\n\x14StreamEventsResponse\x12$\n\x06update\x18\x01 \x01(\x0b\x32\x14.grandprix.v1.Update\"v\n\x11ListEventsRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x11\n\tafter_seq\x18\x02 \x01(\r\x12\x13\n\x0binvite_code\x18\x03 \x01(\t\x12\'\n\x04wait\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\":\n\x12ListEventsResponse\x12$\n\x06update\x18\x01 \x01(\x0b\x32\x14.grandprix.v1.Update\"v\n\x0bPlayRequest\x12$\n\x07watches\x18\x01 \x03(\x0b\x32\x13.grandprix.v1.Watch\x12\x11\n\tunwatches\x18\x02 \x03(\t\x12.\n\x05moves\x18\x03 \x03(\x0b\x32\x1f.grandprix.v1.SubmitMoveRequest\"S\n\x05Watch\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x11\n\tafter_seq\x18\x02 \x01(\r\x12\x13\n\x0binvite_code\x18\x03 \x01(\t\x12\x10\n\x08presence\x18\x04 \x01(\x08\"\x92\x01\n\x0cPlayResponse\x12%\n\x07updates\x18\x01 \x03(\x0b\x32\x14.grandprix.v1.Update\x12\x1f\n\x04\x61\x63ks\x18\x02 \x03(\x0b\x32\x11.grandprix.v1.Ack\x12\'\n\x08\x66\x61ilures\x18\x03 \x03(\x0b\x32\x15.grandprix.v1.Failure\x12\x11\n\theartbeat\x18\x04 \x01(\x08\"6\n\x03\x41\x63k\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65\x63ision\x18\x02 \x01(\r\x12\x0b\n\x03seq\x18\x03 \x01(\r\"\xa7\x01\n\x07\x46\x61ilure\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65\x63ision\x18\x02 \x01(\r\x12\x0c\n\x04\x63ode\x18\x03 \x01(\x05\x12)\n\x06reason\x18\x04 \x01(\x0e\x32\x19.grandprix.v1.ErrorReason\x12\x0f\n\x07message\x18\x05 \x01(\t\x12.\n\x0bretry_after\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration\"9\n\x10GetReplayRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x13\n\x0binvite_code\x18\x02 \x01(\t\"9\n\x11GetReplayResponse\x12$\n\x06replay\x18\x01 \x01(\x0b\x32\x14.grandprix.v1.Replay\"O\n\x06Replay\x12 \n\x04view\x18\x01 \x01(\x0b\x32\x12.grandprix.v1.View\x12#\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x13.grandprix.v1.Event\":\n\x11ListFramesRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x13\n\x0binvite_code\x18\x02 \x01(\t\"9\n\x12ListFramesResponse\x12#\n\x06\x66rames\x18\x01 \x03(\x0b\x32\x13.grandprix.v1.Frame\"L\n\x05\x46rame\x12 \n\x04view\x18\x01 \x01(\x0b\x32\x12.grandprix.v1.View\x12!\n\x05hands\x18\x02 \x03(\x0b\x32\x12.grandprix.v1.Hand\")\n\x04Hand\x12!\n\x05\x63\x61rds\x18\x01 \x03(\x0e\x32\x12.grandprix.v1.Card2\x86\x05\n\x0bGameService\x12O\n\nSubmitMove\x12\x1f.grandprix.v1.SubmitMoveRequest\x1a .grandprix.v1.SubmitMoveResponse\x12\x43\n\x06Resign\x12\x1b.grandprix.v1.ResignRequest\x1a\x1c.grandprix.v1.ResignResponse\x12U\n\x0c\x43laimTimeout\x12!.grandprix.v1.ClaimTimeoutRequest\x1a\".grandprix.v1.ClaimTimeoutResponse\x12W\n\x0cStreamEvents\x12!.grandprix.v1.StreamEventsRequest\x1a\".grandprix.v1.StreamEventsResponse0\x01\x12O\n\nListEvents\x12\x1f.grandprix.v1.ListEventsRequest\x1a .grandprix.v1.ListEventsResponse\x12\x41\n\x04Play\x12\x19.grandprix.v1.PlayRequest\x1a\x1a.grandprix.v1.PlayResponse(\x01\x30\x01\x12L\n\tGetReplay\x12\x1e.grandprix.v1.GetReplayRequest\x1a\x1f.grandprix.v1.GetReplayResponse\x12O\n\nListFrames\x12\x1f.grandprix.v1.ListFramesRequest\x1a .grandprix.v1.ListFramesResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -44,30 +44,42 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RESIGNREQUEST']._serialized_end=343
   _globals['_RESIGNRESPONSE']._serialized_start=345
   _globals['_RESIGNRESPONSE']._serialized_end=374
-  _globals['_STREAMEVENTSREQUEST']._serialized_start=376
-  _globals['_STREAMEVENTSREQUEST']._serialized_end=455
-  _globals['_STREAMEVENTSRESPONSE']._serialized_start=457
-  _globals['_STREAMEVENTSRESPONSE']._serialized_end=517
-  _globals['_LISTEVENTSREQUEST']._serialized_start=519
-  _globals['_LISTEVENTSREQUEST']._serialized_end=637
-  _globals['_LISTEVENTSRESPONSE']._serialized_start=639
-  _globals['_LISTEVENTSRESPONSE']._serialized_end=697
-  _globals['_PLAYREQUEST']._serialized_start=699
-  _globals['_PLAYREQUEST']._serialized_end=817
-  _globals['_WATCH']._serialized_start=819
-  _globals['_WATCH']._serialized_end=884
-  _globals['_PLAYRESPONSE']._serialized_start=887
-  _globals['_PLAYRESPONSE']._serialized_end=1033
-  _globals['_ACK']._serialized_start=1035
-  _globals['_ACK']._serialized_end=1089
-  _globals['_FAILURE']._serialized_start=1092
-  _globals['_FAILURE']._serialized_end=1259
-  _globals['_GETREPLAYREQUEST']._serialized_start=1261
-  _globals['_GETREPLAYREQUEST']._serialized_end=1318
-  _globals['_GETREPLAYRESPONSE']._serialized_start=1320
-  _globals['_GETREPLAYRESPONSE']._serialized_end=1377
-  _globals['_REPLAY']._serialized_start=1379
-  _globals['_REPLAY']._serialized_end=1458
-  _globals['_GAMESERVICE']._serialized_start=1461
-  _globals['_GAMESERVICE']._serialized_end=1939
+  _globals['_CLAIMTIMEOUTREQUEST']._serialized_start=376
+  _globals['_CLAIMTIMEOUTREQUEST']._serialized_end=433
+  _globals['_CLAIMTIMEOUTRESPONSE']._serialized_start=435
+  _globals['_CLAIMTIMEOUTRESPONSE']._serialized_end=470
+  _globals['_STREAMEVENTSREQUEST']._serialized_start=472
+  _globals['_STREAMEVENTSREQUEST']._serialized_end=569
+  _globals['_STREAMEVENTSRESPONSE']._serialized_start=571
+  _globals['_STREAMEVENTSRESPONSE']._serialized_end=631
+  _globals['_LISTEVENTSREQUEST']._serialized_start=633
+  _globals['_LISTEVENTSREQUEST']._serialized_end=751
+  _globals['_LISTEVENTSRESPONSE']._serialized_start=753
+  _globals['_LISTEVENTSRESPONSE']._serialized_end=811
+  _globals['_PLAYREQUEST']._serialized_start=813
+  _globals['_PLAYREQUEST']._serialized_end=931
+  _globals['_WATCH']._serialized_start=933
+  _globals['_WATCH']._serialized_end=1016
+  _globals['_PLAYRESPONSE']._serialized_start=1019
+  _globals['_PLAYRESPONSE']._serialized_end=1165
+  _globals['_ACK']._serialized_start=1167
+  _globals['_ACK']._serialized_end=1221
+  _globals['_FAILURE']._serialized_start=1224
+  _globals['_FAILURE']._serialized_end=1391
+  _globals['_GETREPLAYREQUEST']._serialized_start=1393
+  _globals['_GETREPLAYREQUEST']._serialized_end=1450
+  _globals['_GETREPLAYRESPONSE']._serialized_start=1452
+  _globals['_GETREPLAYRESPONSE']._serialized_end=1509
+  _globals['_REPLAY']._serialized_start=1511
+  _globals['_REPLAY']._serialized_end=1590
+  _globals['_LISTFRAMESREQUEST']._serialized_start=1592
+  _globals['_LISTFRAMESREQUEST']._serialized_end=1650
+  _globals['_LISTFRAMESRESPONSE']._serialized_start=1652
+  _globals['_LISTFRAMESRESPONSE']._serialized_end=1709
+  _globals['_FRAME']._serialized_start=1711
+  _globals['_FRAME']._serialized_end=1787
+  _globals['_HAND']._serialized_start=1789
+  _globals['_HAND']._serialized_end=1830
+  _globals['_GAMESERVICE']._serialized_start=1833
+  _globals['_GAMESERVICE']._serialized_end=2479
 # @@protoc_insertion_point(module_scope)

@@ -47,6 +47,11 @@ class GameServiceStub:
                 request_serializer=grandprix_dot_v1_dot_game__service__pb2.ResignRequest.SerializeToString,
                 response_deserializer=grandprix_dot_v1_dot_game__service__pb2.ResignResponse.FromString,
                 _registered_method=True)
+        self.ClaimTimeout = channel.unary_unary(
+                '/grandprix.v1.GameService/ClaimTimeout',
+                request_serializer=grandprix_dot_v1_dot_game__service__pb2.ClaimTimeoutRequest.SerializeToString,
+                response_deserializer=grandprix_dot_v1_dot_game__service__pb2.ClaimTimeoutResponse.FromString,
+                _registered_method=True)
         self.StreamEvents = channel.unary_stream(
                 '/grandprix.v1.GameService/StreamEvents',
                 request_serializer=grandprix_dot_v1_dot_game__service__pb2.StreamEventsRequest.SerializeToString,
@@ -66,6 +71,11 @@ class GameServiceStub:
                 '/grandprix.v1.GameService/GetReplay',
                 request_serializer=grandprix_dot_v1_dot_game__service__pb2.GetReplayRequest.SerializeToString,
                 response_deserializer=grandprix_dot_v1_dot_game__service__pb2.GetReplayResponse.FromString,
+                _registered_method=True)
+        self.ListFrames = channel.unary_unary(
+                '/grandprix.v1.GameService/ListFrames',
+                request_serializer=grandprix_dot_v1_dot_game__service__pb2.ListFramesRequest.SerializeToString,
+                response_deserializer=grandprix_dot_v1_dot_game__service__pb2.ListFramesResponse.FromString,
                 _registered_method=True)
 
 
@@ -87,6 +97,15 @@ class GameServiceServicer:
 
     def Resign(self, request, context):
         """Retires the caller's car, at any moment of the race. Harmless to repeat.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ClaimTimeout(self, request, context):
+        """Retires the seat to take a turn, as the idle limit would, once Decision.claimable_at has come.
+        For any other seated player. If the seat's own move commits first, the claim is
+        DECISION_NOT_OPEN. Harmless to repeat.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -126,6 +145,13 @@ class GameServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListFrames(self, request, context):
+        """Reads a finished race as views, to step through it without applying any rules.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_GameServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -138,6 +164,11 @@ def add_GameServiceServicer_to_server(servicer, server):
                     servicer.Resign,
                     request_deserializer=grandprix_dot_v1_dot_game__service__pb2.ResignRequest.FromString,
                     response_serializer=grandprix_dot_v1_dot_game__service__pb2.ResignResponse.SerializeToString,
+            ),
+            'ClaimTimeout': grpc.unary_unary_rpc_method_handler(
+                    servicer.ClaimTimeout,
+                    request_deserializer=grandprix_dot_v1_dot_game__service__pb2.ClaimTimeoutRequest.FromString,
+                    response_serializer=grandprix_dot_v1_dot_game__service__pb2.ClaimTimeoutResponse.SerializeToString,
             ),
             'StreamEvents': grpc.unary_stream_rpc_method_handler(
                     servicer.StreamEvents,
@@ -158,6 +189,11 @@ def add_GameServiceServicer_to_server(servicer, server):
                     servicer.GetReplay,
                     request_deserializer=grandprix_dot_v1_dot_game__service__pb2.GetReplayRequest.FromString,
                     response_serializer=grandprix_dot_v1_dot_game__service__pb2.GetReplayResponse.SerializeToString,
+            ),
+            'ListFrames': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListFrames,
+                    request_deserializer=grandprix_dot_v1_dot_game__service__pb2.ListFramesRequest.FromString,
+                    response_serializer=grandprix_dot_v1_dot_game__service__pb2.ListFramesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -217,6 +253,33 @@ class GameService:
             '/grandprix.v1.GameService/Resign',
             grandprix_dot_v1_dot_game__service__pb2.ResignRequest.SerializeToString,
             grandprix_dot_v1_dot_game__service__pb2.ResignResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ClaimTimeout(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/grandprix.v1.GameService/ClaimTimeout',
+            grandprix_dot_v1_dot_game__service__pb2.ClaimTimeoutRequest.SerializeToString,
+            grandprix_dot_v1_dot_game__service__pb2.ClaimTimeoutResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -325,6 +388,33 @@ class GameService:
             '/grandprix.v1.GameService/GetReplay',
             grandprix_dot_v1_dot_game__service__pb2.GetReplayRequest.SerializeToString,
             grandprix_dot_v1_dot_game__service__pb2.GetReplayResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListFrames(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/grandprix.v1.GameService/ListFrames',
+            grandprix_dot_v1_dot_game__service__pb2.ListFramesRequest.SerializeToString,
+            grandprix_dot_v1_dot_game__service__pb2.ListFramesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -44,6 +44,11 @@ class GameServiceStub:
     """
     Resign: _grpc.UnaryUnaryMultiCallable[_game_service_pb2.ResignRequest, _game_service_pb2.ResignResponse]
     """Retires the caller's car, at any moment of the race. Harmless to repeat."""
+    ClaimTimeout: _grpc.UnaryUnaryMultiCallable[_game_service_pb2.ClaimTimeoutRequest, _game_service_pb2.ClaimTimeoutResponse]
+    """Retires the seat to take a turn, as the idle limit would, once Decision.claimable_at has come.
+    For any other seated player. If the seat's own move commits first, the claim is
+    DECISION_NOT_OPEN. Harmless to repeat.
+    """
     StreamEvents: _grpc.UnaryStreamMultiCallable[_game_service_pb2.StreamEventsRequest, _game_service_pb2.StreamEventsResponse]
     """Follows a table. The first update comes at once, with the view even if there is no new event.
     A quiet stream gets a heartbeat at least every 15 s. The stream ends OK after table_closed;
@@ -60,6 +65,8 @@ class GameServiceStub:
     """
     GetReplay: _grpc.UnaryUnaryMultiCallable[_game_service_pb2.GetReplayRequest, _game_service_pb2.GetReplayResponse]
     """Reads a finished race with nothing hidden."""
+    ListFrames: _grpc.UnaryUnaryMultiCallable[_game_service_pb2.ListFramesRequest, _game_service_pb2.ListFramesResponse]
+    """Reads a finished race as views, to step through it without applying any rules."""
 
 @_typing.type_check_only
 class GameServiceAsyncStub(GameServiceStub):
@@ -77,6 +84,11 @@ class GameServiceAsyncStub(GameServiceStub):
     """
     Resign: _aio.UnaryUnaryMultiCallable[_game_service_pb2.ResignRequest, _game_service_pb2.ResignResponse]  # type: ignore[assignment]
     """Retires the caller's car, at any moment of the race. Harmless to repeat."""
+    ClaimTimeout: _aio.UnaryUnaryMultiCallable[_game_service_pb2.ClaimTimeoutRequest, _game_service_pb2.ClaimTimeoutResponse]  # type: ignore[assignment]
+    """Retires the seat to take a turn, as the idle limit would, once Decision.claimable_at has come.
+    For any other seated player. If the seat's own move commits first, the claim is
+    DECISION_NOT_OPEN. Harmless to repeat.
+    """
     StreamEvents: _aio.UnaryStreamMultiCallable[_game_service_pb2.StreamEventsRequest, _game_service_pb2.StreamEventsResponse]  # type: ignore[assignment]
     """Follows a table. The first update comes at once, with the view even if there is no new event.
     A quiet stream gets a heartbeat at least every 15 s. The stream ends OK after table_closed;
@@ -93,6 +105,8 @@ class GameServiceAsyncStub(GameServiceStub):
     """
     GetReplay: _aio.UnaryUnaryMultiCallable[_game_service_pb2.GetReplayRequest, _game_service_pb2.GetReplayResponse]  # type: ignore[assignment]
     """Reads a finished race with nothing hidden."""
+    ListFrames: _aio.UnaryUnaryMultiCallable[_game_service_pb2.ListFramesRequest, _game_service_pb2.ListFramesResponse]  # type: ignore[assignment]
+    """Reads a finished race as views, to step through it without applying any rules."""
 
 class GameServiceServicer(metaclass=_abc_1.ABCMeta):
     """The race: making moves and following what happens.
@@ -119,6 +133,17 @@ class GameServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_game_service_pb2.ResignResponse, _abc.Awaitable[_game_service_pb2.ResignResponse]]:
         """Retires the caller's car, at any moment of the race. Harmless to repeat."""
+
+    @_abc_1.abstractmethod
+    def ClaimTimeout(
+        self,
+        request: _game_service_pb2.ClaimTimeoutRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_game_service_pb2.ClaimTimeoutResponse, _abc.Awaitable[_game_service_pb2.ClaimTimeoutResponse]]:
+        """Retires the seat to take a turn, as the idle limit would, once Decision.claimable_at has come.
+        For any other seated player. If the seat's own move commits first, the claim is
+        DECISION_NOT_OPEN. Harmless to repeat.
+        """
 
     @_abc_1.abstractmethod
     def StreamEvents(
@@ -159,5 +184,13 @@ class GameServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_game_service_pb2.GetReplayResponse, _abc.Awaitable[_game_service_pb2.GetReplayResponse]]:
         """Reads a finished race with nothing hidden."""
+
+    @_abc_1.abstractmethod
+    def ListFrames(
+        self,
+        request: _game_service_pb2.ListFramesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_game_service_pb2.ListFramesResponse, _abc.Awaitable[_game_service_pb2.ListFramesResponse]]:
+        """Reads a finished race as views, to step through it without applying any rules."""
 
 def add_GameServiceServicer_to_server(servicer: GameServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -9,6 +9,7 @@ from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from grandprix.v1 import error_pb2 as _error_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -177,7 +178,9 @@ class _RetireReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_RetireRe
     RETIRE_REASON_TIMED_OUT: _RetireReason.ValueType  # 2
     """Three turns in a row ran out of time."""
     RETIRE_REASON_IDLE: _RetireReason.ValueType  # 3
-    """On a table without a move timer, a turn went unanswered past the server's idle limit."""
+    """On a table without a move timer, a turn went unanswered past the server's idle limit, or a
+    rival claimed it.
+    """
 
 class RetireReason(_RetireReason, metaclass=_RetireReasonEnumTypeWrapper):
     """Why a car left the race."""
@@ -187,7 +190,9 @@ RETIRE_REASON_RESIGNED: RetireReason.ValueType  # 1
 RETIRE_REASON_TIMED_OUT: RetireReason.ValueType  # 2
 """Three turns in a row ran out of time."""
 RETIRE_REASON_IDLE: RetireReason.ValueType  # 3
-"""On a table without a move timer, a turn went unanswered past the server's idle limit."""
+"""On a table without a move timer, a turn went unanswered past the server's idle limit, or a
+rival claimed it.
+"""
 Global___RetireReason: _TypeAlias = RetireReason  # noqa: Y015
 
 class _FinishReason:
@@ -300,6 +305,8 @@ class Decision(_message.Message):
     ATTACK_FIELD_NUMBER: _builtins.int
     ATTACKER_FIELD_NUMBER: _builtins.int
     LEGAL_MOVES_FIELD_NUMBER: _builtins.int
+    CLAIMABLE_AT_FIELD_NUMBER: _builtins.int
+    UNPLAYABLE_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     """Counts from 1 in each race, counter decisions included. Quote it in SubmitMove."""
     seat: _builtins.int
@@ -322,6 +329,18 @@ class Decision(_message.Message):
         ACCEPT. Empty for every viewer but the seat that must answer: non-empty means "your move".
         """
 
+    @_builtins.property
+    def claimable_at(self) -> _timestamp_pb2.Timestamp:
+        """From this moment a rival may call ClaimTimeout. Set only on a turn whose seat is away, at a
+        table with `claim_after`. Compare it with Update.server_time.
+        """
+
+    @_builtins.property
+    def unplayable(self) -> _containers.RepeatedCompositeFieldContainer[Global___Unplayable]:
+        """For a human on their own turn: every play of a card in hand that is not in legal_moves, once
+        each, and an attack once for each rival. Empty for everyone else.
+        """
+
     def __init__(
         self,
         *,
@@ -332,16 +351,44 @@ class Decision(_message.Message):
         attack: Global___Card.ValueType = ...,
         attacker: _builtins.int | None = ...,
         legal_moves: _abc.Iterable[Global___Move] | None = ...,
+        claimable_at: _timestamp_pb2.Timestamp | None = ...,
+        unplayable: _abc.Iterable[Global___Unplayable] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_attacker", b"_attacker", "attacker", b"attacker", "deadline", b"deadline"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_attacker", b"_attacker", "attacker", b"attacker", "claimable_at", b"claimable_at", "deadline", b"deadline"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_attacker", b"_attacker", "attack", b"attack", "attacker", b"attacker", "deadline", b"deadline", "kind", b"kind", "legal_moves", b"legal_moves", "number", b"number", "seat", b"seat"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_attacker", b"_attacker", "attack", b"attack", "attacker", b"attacker", "claimable_at", b"claimable_at", "deadline", b"deadline", "kind", b"kind", "legal_moves", b"legal_moves", "number", b"number", "seat", b"seat", "unplayable", b"unplayable"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__attacker: _TypeAlias = _typing.Literal["attacker"]  # noqa: Y015
     _WhichOneofArgType__attacker: _TypeAlias = _typing.Literal["_attacker", b"_attacker"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__attacker) -> _WhichOneofReturnType__attacker | None: ...
 
 Global___Decision: _TypeAlias = Decision  # noqa: Y015
+
+@_typing.final
+class Unplayable(_message.Message):
+    """A play that the rules refuse, and why."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MOVE_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    reason: _error_pb2.ErrorReason.ValueType
+    """What SubmitMove would answer."""
+    @_builtins.property
+    def move(self) -> Global___Move: ...
+    def __init__(
+        self,
+        *,
+        move: Global___Move | None = ...,
+        reason: _error_pb2.ErrorReason.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["move", b"move"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["move", b"move", "reason", b"reason"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Unplayable: _TypeAlias = Unplayable  # noqa: Y015
 
 @_typing.final
 class Standing(_message.Message):

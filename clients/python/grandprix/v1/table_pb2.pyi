@@ -16,10 +16,10 @@ import builtins as _builtins
 import sys
 import typing as _typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
+if sys.version_info >= (3, 10):
+    from typing import TypeAlias as _TypeAlias
 else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+    from typing_extensions import TypeAlias as _TypeAlias
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
@@ -93,6 +93,9 @@ class TableOptions(_message.Message):
     CASUAL_FIELD_NUMBER: _builtins.int
     ADMIT_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
+    CLAIM_AFTER_FIELD_NUMBER: _builtins.int
+    WAIT_TIMER_FIELD_NUMBER: _builtins.int
+    INVITED_ONLY_FIELD_NUMBER: _builtins.int
     seats: _builtins.int
     """2, 3 or 4. Unset: 2."""
     distance_km: _builtins.int
@@ -111,22 +114,39 @@ class TableOptions(_message.Message):
     """Shuffles from the SHA-256 of this text (at most 256 characters), for a repeatable deal. Every
     viewer sees it and so can work out all the cards; the race is not rated. Unset: a secret deal.
     """
+    invited_only: _builtins.bool
+    """Only invitees take seats, beside the creator's own and built-in bots. One refusal closes the
+    table. The race can still be rated.
+    """
     @_builtins.property
     def move_timer(self) -> _duration_pb2.Duration:
-        """Time for a turn, 0.1 s to 24 h. When it runs out the server discards for the seat, and the
-        third time in a row retires it. Unset: no timer, but the server's idle limit retires a seat.
+        """Time for a turn, 0.1 s to 7 days; over 24 h needs `admit` = HUMAN. When it runs out the server
+        discards for the seat, and the third time in a row retires it. Unset: no timer, but the
+        server's idle limit retires a seat.
         """
 
     @_builtins.property
     def counter_timer(self) -> _duration_pb2.Duration:
-        """Time for a counter decision, 0.1 to 60 s. When it runs out, a holder of the protection
-        counters and anyone else accepts. Unset: 10 s.
+        """Time for a counter decision, 0.1 s to 7 days; over 60 s needs `admit` = HUMAN. When it runs
+        out, a holder of the protection counters and anyone else accepts. Unset: 10 s.
         """
 
     @_builtins.property
     def bot_delay(self) -> _duration_pb2.Duration:
         """How long built-in bots pause before each move, so that people can follow. At most 10 s, and
         less than both timers. Unset: no pause.
+        """
+
+    @_builtins.property
+    def claim_after(self) -> _duration_pb2.Duration:
+        """Once the seat to take a turn has been away for this long, 1 s to 1 h, a rival may call
+        ClaimTimeout. Under 30 s, the race is not rated. Refused with move_timer. Unset: no claims.
+        """
+
+    @_builtins.property
+    def wait_timer(self) -> _duration_pb2.Duration:
+        """How long the table waits for players, 1 min to 14 days. Over 30 min needs `admit` = HUMAN.
+        Unset: 30 min.
         """
 
     def __init__(
@@ -142,12 +162,17 @@ class TableOptions(_message.Message):
         casual: _builtins.bool = ...,
         admit: _player_pb2.PlayerKind.ValueType = ...,
         seed: _builtins.str = ...,
+        claim_after: _duration_pb2.Duration | None = ...,
+        wait_timer: _duration_pb2.Duration | None = ...,
+        invited_only: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["bot_delay", b"bot_delay", "counter_timer", b"counter_timer", "move_timer", b"move_timer"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_invited_only", b"_invited_only", "bot_delay", b"bot_delay", "claim_after", b"claim_after", "counter_timer", b"counter_timer", "invited_only", b"invited_only", "move_timer", b"move_timer", "wait_timer", b"wait_timer"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["admit", b"admit", "bot_delay", b"bot_delay", "casual", b"casual", "counter_attack", b"counter_attack", "counter_timer", b"counter_timer", "distance_km", b"distance_km", "move_timer", b"move_timer", "seats", b"seats", "seed", b"seed", "unlisted", b"unlisted"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_invited_only", b"_invited_only", "admit", b"admit", "bot_delay", b"bot_delay", "casual", b"casual", "claim_after", b"claim_after", "counter_attack", b"counter_attack", "counter_timer", b"counter_timer", "distance_km", b"distance_km", "invited_only", b"invited_only", "move_timer", b"move_timer", "seats", b"seats", "seed", b"seed", "unlisted", b"unlisted", "wait_timer", b"wait_timer"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__invited_only: _TypeAlias = _typing.Literal["invited_only"]  # noqa: Y015
+    _WhichOneofArgType__invited_only: _TypeAlias = _typing.Literal["_invited_only", b"_invited_only"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__invited_only) -> _WhichOneofReturnType__invited_only | None: ...
 
 Global___TableOptions: _TypeAlias = TableOptions  # noqa: Y015
 
@@ -169,6 +194,7 @@ class Seat(_message.Message):
     RETIRED_FIELD_NUMBER: _builtins.int
     RETIRE_REASON_FIELD_NUMBER: _builtins.int
     WANTS_REMATCH_FIELD_NUMBER: _builtins.int
+    AWAY_FIELD_NUMBER: _builtins.int
     taken: _builtins.bool
     reserved_for: _builtins.str
     """The invitee that a free seat is kept for. Empty: open to anyone admitted, or taken."""
@@ -184,6 +210,10 @@ class Seat(_message.Message):
     """Unset unless retired."""
     wants_rematch: _builtins.bool
     """The seat has accepted a rematch. Built-in bots have, from the finish."""
+    away: _builtins.bool
+    """For 5 s the player has had no stream, watch or long poll on this table, and has made no move.
+    True or unset. Never set for a built-in bot, at a closed table, or in a replay.
+    """
     @_builtins.property
     def played(self) -> _containers.RepeatedScalarFieldContainer[_race_pb2.Card.ValueType]:
         """Every card that the seat played or countered with, in order. Discards are in View.discards."""
@@ -207,12 +237,15 @@ class Seat(_message.Message):
         retired: _builtins.bool = ...,
         retire_reason: _race_pb2.RetireReason.ValueType = ...,
         wants_rematch: _builtins.bool = ...,
+        away: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["car", b"car"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_away", b"_away", "away", b"away", "car", b"car"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot_level", b"bot_level", "car", b"car", "hand_size", b"hand_size", "kind", b"kind", "name", b"name", "played", b"played", "player_id", b"player_id", "reserved_for", b"reserved_for", "retire_reason", b"retire_reason", "retired", b"retired", "taken", b"taken", "wants_rematch", b"wants_rematch"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_away", b"_away", "away", b"away", "bot_level", b"bot_level", "car", b"car", "hand_size", b"hand_size", "kind", b"kind", "name", b"name", "played", b"played", "player_id", b"player_id", "reserved_for", b"reserved_for", "retire_reason", b"retire_reason", "retired", b"retired", "taken", b"taken", "wants_rematch", b"wants_rematch"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__away: _TypeAlias = _typing.Literal["away"]  # noqa: Y015
+    _WhichOneofArgType__away: _TypeAlias = _typing.Literal["_away", b"_away"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__away) -> _WhichOneofReturnType__away | None: ...
 
 Global___Seat: _TypeAlias = Seat  # noqa: Y015
 
@@ -271,7 +304,7 @@ class View(_message.Message):
 
     @_builtins.property
     def options(self) -> Global___TableOptions:
-        """With the defaults filled in."""
+        """With the defaults filled in, but for wait_timer's."""
 
     @_builtins.property
     def seats(self) -> _containers.RepeatedCompositeFieldContainer[Global___Seat]:
@@ -345,6 +378,7 @@ class TableSummary(_message.Message):
     SEATS_FIELD_NUMBER: _builtins.int
     CREATOR_ID_FIELD_NUMBER: _builtins.int
     STANDINGS_FIELD_NUMBER: _builtins.int
+    DECISION_FIELD_NUMBER: _builtins.int
     TOURNAMENT_ID_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     phase: Global___Phase.ValueType
@@ -368,6 +402,12 @@ class TableSummary(_message.Message):
     def standings(self) -> _containers.RepeatedCompositeFieldContainer[_race_pb2.Standing]:
         """As in Result. Empty unless the phase is FINISHED."""
 
+    @_builtins.property
+    def decision(self) -> _race_pb2.Decision:
+        """The open decision, without moves. Set in WatchMyTables and in ListTables with `mine`, while
+        the phase is RACING.
+        """
+
     def __init__(
         self,
         *,
@@ -379,11 +419,12 @@ class TableSummary(_message.Message):
         seats: _abc.Iterable[Global___SeatSummary] | None = ...,
         creator_id: _builtins.str = ...,
         standings: _abc.Iterable[_race_pb2.Standing] | None = ...,
+        decision: _race_pb2.Decision | None = ...,
         tournament_id: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_tournament_id", b"_tournament_id", "created_at", b"created_at", "options", b"options", "tournament_id", b"tournament_id"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_tournament_id", b"_tournament_id", "created_at", b"created_at", "decision", b"decision", "options", b"options", "tournament_id", b"tournament_id"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_tournament_id", b"_tournament_id", "created_at", b"created_at", "creator_id", b"creator_id", "options", b"options", "phase", b"phase", "rated", b"rated", "seats", b"seats", "standings", b"standings", "table_id", b"table_id", "tournament_id", b"tournament_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_tournament_id", b"_tournament_id", "created_at", b"created_at", "creator_id", b"creator_id", "decision", b"decision", "options", b"options", "phase", b"phase", "rated", b"rated", "seats", b"seats", "standings", b"standings", "table_id", b"table_id", "tournament_id", b"tournament_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__tournament_id: _TypeAlias = _typing.Literal["tournament_id"]  # noqa: Y015
     _WhichOneofArgType__tournament_id: _TypeAlias = _typing.Literal["_tournament_id", b"_tournament_id"]  # noqa: Y015
@@ -403,12 +444,15 @@ class SeatSummary(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     KIND_FIELD_NUMBER: _builtins.int
     BOT_LEVEL_FIELD_NUMBER: _builtins.int
+    AWAY_FIELD_NUMBER: _builtins.int
     taken: _builtins.bool
     reserved_for: _builtins.str
     player_id: _builtins.str
     name: _builtins.str
     kind: _player_pb2.PlayerKind.ValueType
     bot_level: _player_pb2.BotLevel.ValueType
+    away: _builtins.bool
+    """Only while the table waits."""
     def __init__(
         self,
         *,
@@ -418,11 +462,14 @@ class SeatSummary(_message.Message):
         name: _builtins.str = ...,
         kind: _player_pb2.PlayerKind.ValueType = ...,
         bot_level: _player_pb2.BotLevel.ValueType = ...,
+        away: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_away", b"_away", "away", b"away"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot_level", b"bot_level", "kind", b"kind", "name", b"name", "player_id", b"player_id", "reserved_for", b"reserved_for", "taken", b"taken"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_away", b"_away", "away", b"away", "bot_level", b"bot_level", "kind", b"kind", "name", b"name", "player_id", b"player_id", "reserved_for", b"reserved_for", "taken", b"taken"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__away: _TypeAlias = _typing.Literal["away"]  # noqa: Y015
+    _WhichOneofArgType__away: _TypeAlias = _typing.Literal["_away", b"_away"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__away) -> _WhichOneofReturnType__away | None: ...
 
 Global___SeatSummary: _TypeAlias = SeatSummary  # noqa: Y015

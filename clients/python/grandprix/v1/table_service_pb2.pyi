@@ -366,12 +366,20 @@ Global___ListTablesResponse: _TypeAlias = ListTablesResponse  # noqa: Y015
 class WatchMyTablesRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    TURNS_FIELD_NUMBER: _builtins.int
+    turns: _builtins.bool
+    """True: also send when the decision at one of the tables changes, for a "your turn" inbox.
+    Responses then come at most once a second. False: `decision` and `away` are only as fresh as
+    the last change to the lists.
+    """
     def __init__(
         self,
+        *,
+        turns: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["turns", b"turns"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -421,7 +429,7 @@ class FindMatchRequest(_message.Message):
     """Without one, a repeat that arrives after the race has started looks for another match."""
     @_builtins.property
     def options(self) -> _table_pb2.TableOptions:
-        """`seed` and `unlisted` are refused, and `admit` becomes the caller's kind."""
+        """`seed`, `unlisted` and `invited_only` are refused, and `admit` becomes the caller's kind."""
 
     def __init__(
         self,

@@ -162,7 +162,8 @@ class TableServiceServicer:
     def FindMatch(self, request, context):
         """Seats the caller with players of the same kind who asked for equal options. Asking again
         while waiting returns the same seat. Watch the table next (StreamEvents, ListEvents or Play):
-        a seat that its player doesn't watch lapses after 30 s.
+        a seat that its player doesn't watch lapses after 30 s. With `claim_after`, one whose player
+        watched and is now away lapses as soon as somebody else arrives.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -62,7 +62,8 @@ class TableServiceStub:
     FindMatch: _grpc.UnaryUnaryMultiCallable[_table_service_pb2.FindMatchRequest, _table_service_pb2.FindMatchResponse]
     """Seats the caller with players of the same kind who asked for equal options. Asking again
     while waiting returns the same seat. Watch the table next (StreamEvents, ListEvents or Play):
-    a seat that its player doesn't watch lapses after 30 s.
+    a seat that its player doesn't watch lapses after 30 s. With `claim_after`, one whose player
+    watched and is now away lapses as soon as somebody else arrives.
     """
     AnswerRematch: _grpc.UnaryUnaryMultiCallable[_table_service_pb2.AnswerRematchRequest, _table_service_pb2.AnswerRematchResponse]
     """Accepts or declines a rematch, within five minutes of the finish. When every seat has
@@ -104,7 +105,8 @@ class TableServiceAsyncStub(TableServiceStub):
     FindMatch: _aio.UnaryUnaryMultiCallable[_table_service_pb2.FindMatchRequest, _table_service_pb2.FindMatchResponse]  # type: ignore[assignment]
     """Seats the caller with players of the same kind who asked for equal options. Asking again
     while waiting returns the same seat. Watch the table next (StreamEvents, ListEvents or Play):
-    a seat that its player doesn't watch lapses after 30 s.
+    a seat that its player doesn't watch lapses after 30 s. With `claim_after`, one whose player
+    watched and is now away lapses as soon as somebody else arrives.
     """
     AnswerRematch: _aio.UnaryUnaryMultiCallable[_table_service_pb2.AnswerRematchRequest, _table_service_pb2.AnswerRematchResponse]  # type: ignore[assignment]
     """Accepts or declines a rematch, within five minutes of the finish. When every seat has
@@ -197,7 +199,8 @@ class TableServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_table_service_pb2.FindMatchResponse, _abc.Awaitable[_table_service_pb2.FindMatchResponse]]:
         """Seats the caller with players of the same kind who asked for equal options. Asking again
         while waiting returns the same seat. Watch the table next (StreamEvents, ListEvents or Play):
-        a seat that its player doesn't watch lapses after 30 s.
+        a seat that its player doesn't watch lapses after 30 s. With `claim_after`, one whose player
+        watched and is now away lapses as soon as somebody else arrives.
         """
 
     @_abc_1.abstractmethod

@@ -10,7 +10,7 @@ import type { ErrorReason } from "./error_pb.js";
 import { file_grandprix_v1_error } from "./error_pb.js";
 import type { Event, Update } from "./event_pb.js";
 import { file_grandprix_v1_event } from "./event_pb.js";
-import type { Move } from "./race_pb.js";
+import type { Card, Move } from "./race_pb.js";
 import { file_grandprix_v1_race } from "./race_pb.js";
 import type { View } from "./table_pb.js";
 import { file_grandprix_v1_table } from "./table_pb.js";
@@ -20,7 +20,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file grandprix/v1/game_service.proto.
  */
 export const file_grandprix_v1_game_service: GenFile = /*@__PURE__*/
-  fileDesc("Ch9ncmFuZHByaXgvdjEvZ2FtZV9zZXJ2aWNlLnByb3RvEgxncmFuZHByaXgudjEiWQoRU3VibWl0TW92ZVJlcXVlc3QSEAoIdGFibGVfaWQYASABKAkSEAoIZGVjaXNpb24YAiABKA0SIAoEbW92ZRgDIAEoCzISLmdyYW5kcHJpeC52MS5Nb3ZlIiEKElN1Ym1pdE1vdmVSZXNwb25zZRILCgNzZXEYASABKA0iIQoNUmVzaWduUmVxdWVzdBIQCgh0YWJsZV9pZBgBIAEoCSIdCg5SZXNpZ25SZXNwb25zZRILCgNzZXEYASABKA0iTwoTU3RyZWFtRXZlbnRzUmVxdWVzdBIQCgh0YWJsZV9pZBgBIAEoCRIRCglhZnRlcl9zZXEYAiABKA0SEwoLaW52aXRlX2NvZGUYAyABKAkiPAoUU3RyZWFtRXZlbnRzUmVzcG9uc2USJAoGdXBkYXRlGAEgASgLMhQuZ3JhbmRwcml4LnYxLlVwZGF0ZSJ2ChFMaXN0RXZlbnRzUmVxdWVzdBIQCgh0YWJsZV9pZBgBIAEoCRIRCglhZnRlcl9zZXEYAiABKA0SEwoLaW52aXRlX2NvZGUYAyABKAkSJwoEd2FpdBgEIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbiI6ChJMaXN0RXZlbnRzUmVzcG9uc2USJAoGdXBkYXRlGAEgASgLMhQuZ3JhbmRwcml4LnYxLlVwZGF0ZSJ2CgtQbGF5UmVxdWVzdBIkCgd3YXRjaGVzGAEgAygLMhMuZ3JhbmRwcml4LnYxLldhdGNoEhEKCXVud2F0Y2hlcxgCIAMoCRIuCgVtb3ZlcxgDIAMoCzIfLmdyYW5kcHJpeC52MS5TdWJtaXRNb3ZlUmVxdWVzdCJBCgVXYXRjaBIQCgh0YWJsZV9pZBgBIAEoCRIRCglhZnRlcl9zZXEYAiABKA0SEwoLaW52aXRlX2NvZGUYAyABKAkikgEKDFBsYXlSZXNwb25zZRIlCgd1cGRhdGVzGAEgAygLMhQuZ3JhbmRwcml4LnYxLlVwZGF0ZRIfCgRhY2tzGAIgAygLMhEuZ3JhbmRwcml4LnYxLkFjaxInCghmYWlsdXJlcxgDIAMoCzIVLmdyYW5kcHJpeC52MS5GYWlsdXJlEhEKCWhlYXJ0YmVhdBgEIAEoCCI2CgNBY2sSEAoIdGFibGVfaWQYASABKAkSEAoIZGVjaXNpb24YAiABKA0SCwoDc2VxGAMgASgNIqcBCgdGYWlsdXJlEhAKCHRhYmxlX2lkGAEgASgJEhAKCGRlY2lzaW9uGAIgASgNEgwKBGNvZGUYAyABKAUSKQoGcmVhc29uGAQgASgOMhkuZ3JhbmRwcml4LnYxLkVycm9yUmVhc29uEg8KB21lc3NhZ2UYBSABKAkSLgoLcmV0cnlfYWZ0ZXIYBiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24iOQoQR2V0UmVwbGF5UmVxdWVzdBIQCgh0YWJsZV9pZBgBIAEoCRITCgtpbnZpdGVfY29kZRgCIAEoCSI5ChFHZXRSZXBsYXlSZXNwb25zZRIkCgZyZXBsYXkYASABKAsyFC5ncmFuZHByaXgudjEuUmVwbGF5Ik8KBlJlcGxheRIgCgR2aWV3GAEgASgLMhIuZ3JhbmRwcml4LnYxLlZpZXcSIwoGZXZlbnRzGAIgAygLMhMuZ3JhbmRwcml4LnYxLkV2ZW50Mt4DCgtHYW1lU2VydmljZRJPCgpTdWJtaXRNb3ZlEh8uZ3JhbmRwcml4LnYxLlN1Ym1pdE1vdmVSZXF1ZXN0GiAuZ3JhbmRwcml4LnYxLlN1Ym1pdE1vdmVSZXNwb25zZRJDCgZSZXNpZ24SGy5ncmFuZHByaXgudjEuUmVzaWduUmVxdWVzdBocLmdyYW5kcHJpeC52MS5SZXNpZ25SZXNwb25zZRJXCgxTdHJlYW1FdmVudHMSIS5ncmFuZHByaXgudjEuU3RyZWFtRXZlbnRzUmVxdWVzdBoiLmdyYW5kcHJpeC52MS5TdHJlYW1FdmVudHNSZXNwb25zZTABEk8KCkxpc3RFdmVudHMSHy5ncmFuZHByaXgudjEuTGlzdEV2ZW50c1JlcXVlc3QaIC5ncmFuZHByaXgudjEuTGlzdEV2ZW50c1Jlc3BvbnNlEkEKBFBsYXkSGS5ncmFuZHByaXgudjEuUGxheVJlcXVlc3QaGi5ncmFuZHByaXgudjEuUGxheVJlc3BvbnNlKAEwARJMCglHZXRSZXBsYXkSHi5ncmFuZHByaXgudjEuR2V0UmVwbGF5UmVxdWVzdBofLmdyYW5kcHJpeC52MS5HZXRSZXBsYXlSZXNwb25zZWIGcHJvdG8z", [file_google_protobuf_duration, file_grandprix_v1_error, file_grandprix_v1_event, file_grandprix_v1_race, file_grandprix_v1_table]);
+  fileDesc("Ch9ncmFuZHByaXgvdjEvZ2FtZV9zZXJ2aWNlLnByb3RvEgxncmFuZHByaXgudjEiWQoRU3VibWl0TW92ZVJlcXVlc3QSEAoIdGFibGVfaWQYASABKAkSEAoIZGVjaXNpb24YAiABKA0SIAoEbW92ZRgDIAEoCzISLmdyYW5kcHJpeC52MS5Nb3ZlIiEKElN1Ym1pdE1vdmVSZXNwb25zZRILCgNzZXEYASABKA0iIQoNUmVzaWduUmVxdWVzdBIQCgh0YWJsZV9pZBgBIAEoCSIdCg5SZXNpZ25SZXNwb25zZRILCgNzZXEYASABKA0iOQoTQ2xhaW1UaW1lb3V0UmVxdWVzdBIQCgh0YWJsZV9pZBgBIAEoCRIQCghkZWNpc2lvbhgCIAEoDSIjChRDbGFpbVRpbWVvdXRSZXNwb25zZRILCgNzZXEYASABKA0iYQoTU3RyZWFtRXZlbnRzUmVxdWVzdBIQCgh0YWJsZV9pZBgBIAEoCRIRCglhZnRlcl9zZXEYAiABKA0SEwoLaW52aXRlX2NvZGUYAyABKAkSEAoIcHJlc2VuY2UYBCABKAgiPAoUU3RyZWFtRXZlbnRzUmVzcG9uc2USJAoGdXBkYXRlGAEgASgLMhQuZ3JhbmRwcml4LnYxLlVwZGF0ZSJ2ChFMaXN0RXZlbnRzUmVxdWVzdBIQCgh0YWJsZV9pZBgBIAEoCRIRCglhZnRlcl9zZXEYAiABKA0SEwoLaW52aXRlX2NvZGUYAyABKAkSJwoEd2FpdBgEIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbiI6ChJMaXN0RXZlbnRzUmVzcG9uc2USJAoGdXBkYXRlGAEgASgLMhQuZ3JhbmRwcml4LnYxLlVwZGF0ZSJ2CgtQbGF5UmVxdWVzdBIkCgd3YXRjaGVzGAEgAygLMhMuZ3JhbmRwcml4LnYxLldhdGNoEhEKCXVud2F0Y2hlcxgCIAMoCRIuCgVtb3ZlcxgDIAMoCzIfLmdyYW5kcHJpeC52MS5TdWJtaXRNb3ZlUmVxdWVzdCJTCgVXYXRjaBIQCgh0YWJsZV9pZBgBIAEoCRIRCglhZnRlcl9zZXEYAiABKA0SEwoLaW52aXRlX2NvZGUYAyABKAkSEAoIcHJlc2VuY2UYBCABKAgikgEKDFBsYXlSZXNwb25zZRIlCgd1cGRhdGVzGAEgAygLMhQuZ3JhbmRwcml4LnYxLlVwZGF0ZRIfCgRhY2tzGAIgAygLMhEuZ3JhbmRwcml4LnYxLkFjaxInCghmYWlsdXJlcxgDIAMoCzIVLmdyYW5kcHJpeC52MS5GYWlsdXJlEhEKCWhlYXJ0YmVhdBgEIAEoCCI2CgNBY2sSEAoIdGFibGVfaWQYASABKAkSEAoIZGVjaXNpb24YAiABKA0SCwoDc2VxGAMgASgNIqcBCgdGYWlsdXJlEhAKCHRhYmxlX2lkGAEgASgJEhAKCGRlY2lzaW9uGAIgASgNEgwKBGNvZGUYAyABKAUSKQoGcmVhc29uGAQgASgOMhkuZ3JhbmRwcml4LnYxLkVycm9yUmVhc29uEg8KB21lc3NhZ2UYBSABKAkSLgoLcmV0cnlfYWZ0ZXIYBiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24iOQoQR2V0UmVwbGF5UmVxdWVzdBIQCgh0YWJsZV9pZBgBIAEoCRITCgtpbnZpdGVfY29kZRgCIAEoCSI5ChFHZXRSZXBsYXlSZXNwb25zZRIkCgZyZXBsYXkYASABKAsyFC5ncmFuZHByaXgudjEuUmVwbGF5Ik8KBlJlcGxheRIgCgR2aWV3GAEgASgLMhIuZ3JhbmRwcml4LnYxLlZpZXcSIwoGZXZlbnRzGAIgAygLMhMuZ3JhbmRwcml4LnYxLkV2ZW50IjoKEUxpc3RGcmFtZXNSZXF1ZXN0EhAKCHRhYmxlX2lkGAEgASgJEhMKC2ludml0ZV9jb2RlGAIgASgJIjkKEkxpc3RGcmFtZXNSZXNwb25zZRIjCgZmcmFtZXMYASADKAsyEy5ncmFuZHByaXgudjEuRnJhbWUiTAoFRnJhbWUSIAoEdmlldxgBIAEoCzISLmdyYW5kcHJpeC52MS5WaWV3EiEKBWhhbmRzGAIgAygLMhIuZ3JhbmRwcml4LnYxLkhhbmQiKQoESGFuZBIhCgVjYXJkcxgBIAMoDjISLmdyYW5kcHJpeC52MS5DYXJkMoYFCgtHYW1lU2VydmljZRJPCgpTdWJtaXRNb3ZlEh8uZ3JhbmRwcml4LnYxLlN1Ym1pdE1vdmVSZXF1ZXN0GiAuZ3JhbmRwcml4LnYxLlN1Ym1pdE1vdmVSZXNwb25zZRJDCgZSZXNpZ24SGy5ncmFuZHByaXgudjEuUmVzaWduUmVxdWVzdBocLmdyYW5kcHJpeC52MS5SZXNpZ25SZXNwb25zZRJVCgxDbGFpbVRpbWVvdXQSIS5ncmFuZHByaXgudjEuQ2xhaW1UaW1lb3V0UmVxdWVzdBoiLmdyYW5kcHJpeC52MS5DbGFpbVRpbWVvdXRSZXNwb25zZRJXCgxTdHJlYW1FdmVudHMSIS5ncmFuZHByaXgudjEuU3RyZWFtRXZlbnRzUmVxdWVzdBoiLmdyYW5kcHJpeC52MS5TdHJlYW1FdmVudHNSZXNwb25zZTABEk8KCkxpc3RFdmVudHMSHy5ncmFuZHByaXgudjEuTGlzdEV2ZW50c1JlcXVlc3QaIC5ncmFuZHByaXgudjEuTGlzdEV2ZW50c1Jlc3BvbnNlEkEKBFBsYXkSGS5ncmFuZHByaXgudjEuUGxheVJlcXVlc3QaGi5ncmFuZHByaXgudjEuUGxheVJlc3BvbnNlKAEwARJMCglHZXRSZXBsYXkSHi5ncmFuZHByaXgudjEuR2V0UmVwbGF5UmVxdWVzdBofLmdyYW5kcHJpeC52MS5HZXRSZXBsYXlSZXNwb25zZRJPCgpMaXN0RnJhbWVzEh8uZ3JhbmRwcml4LnYxLkxpc3RGcmFtZXNSZXF1ZXN0GiAuZ3JhbmRwcml4LnYxLkxpc3RGcmFtZXNSZXNwb25zZWIGcHJvdG8z", [file_google_protobuf_duration, file_grandprix_v1_error, file_grandprix_v1_event, file_grandprix_v1_race, file_grandprix_v1_table]);
 
 /**
  * @generated from message grandprix.v1.SubmitMoveRequest
@@ -109,6 +109,49 @@ export const ResignResponseSchema: GenMessage<ResignResponse> = /*@__PURE__*/
   messageDesc(file_grandprix_v1_game_service, 3);
 
 /**
+ * @generated from message grandprix.v1.ClaimTimeoutRequest
+ */
+export type ClaimTimeoutRequest = Message<"grandprix.v1.ClaimTimeoutRequest"> & {
+  /**
+   * @generated from field: string table_id = 1;
+   */
+  tableId: string;
+
+  /**
+   * The Decision.number of the absent seat's turn. Required.
+   *
+   * @generated from field: uint32 decision = 2;
+   */
+  decision: number;
+};
+
+/**
+ * Describes the message grandprix.v1.ClaimTimeoutRequest.
+ * Use `create(ClaimTimeoutRequestSchema)` to create a new message.
+ */
+export const ClaimTimeoutRequestSchema: GenMessage<ClaimTimeoutRequest> = /*@__PURE__*/
+  messageDesc(file_grandprix_v1_game_service, 4);
+
+/**
+ * @generated from message grandprix.v1.ClaimTimeoutResponse
+ */
+export type ClaimTimeoutResponse = Message<"grandprix.v1.ClaimTimeoutResponse"> & {
+  /**
+   * Of the last event that the car's retirement caused.
+   *
+   * @generated from field: uint32 seq = 1;
+   */
+  seq: number;
+};
+
+/**
+ * Describes the message grandprix.v1.ClaimTimeoutResponse.
+ * Use `create(ClaimTimeoutResponseSchema)` to create a new message.
+ */
+export const ClaimTimeoutResponseSchema: GenMessage<ClaimTimeoutResponse> = /*@__PURE__*/
+  messageDesc(file_grandprix_v1_game_service, 5);
+
+/**
  * @generated from message grandprix.v1.StreamEventsRequest
  */
 export type StreamEventsRequest = Message<"grandprix.v1.StreamEventsRequest"> & {
@@ -130,6 +173,14 @@ export type StreamEventsRequest = Message<"grandprix.v1.StreamEventsRequest"> & 
    * @generated from field: string invite_code = 3;
    */
   inviteCode: string;
+
+  /**
+   * True: also send an update, with a view and no events, when Seat.away or
+   * Decision.claimable_at changes; one such in 5 s at most.
+   *
+   * @generated from field: bool presence = 4;
+   */
+  presence: boolean;
 };
 
 /**
@@ -137,7 +188,7 @@ export type StreamEventsRequest = Message<"grandprix.v1.StreamEventsRequest"> & 
  * Use `create(StreamEventsRequestSchema)` to create a new message.
  */
 export const StreamEventsRequestSchema: GenMessage<StreamEventsRequest> = /*@__PURE__*/
-  messageDesc(file_grandprix_v1_game_service, 4);
+  messageDesc(file_grandprix_v1_game_service, 6);
 
 /**
  * @generated from message grandprix.v1.StreamEventsResponse
@@ -154,7 +205,7 @@ export type StreamEventsResponse = Message<"grandprix.v1.StreamEventsResponse"> 
  * Use `create(StreamEventsResponseSchema)` to create a new message.
  */
 export const StreamEventsResponseSchema: GenMessage<StreamEventsResponse> = /*@__PURE__*/
-  messageDesc(file_grandprix_v1_game_service, 5);
+  messageDesc(file_grandprix_v1_game_service, 7);
 
 /**
  * @generated from message grandprix.v1.ListEventsRequest
@@ -190,7 +241,7 @@ export type ListEventsRequest = Message<"grandprix.v1.ListEventsRequest"> & {
  * Use `create(ListEventsRequestSchema)` to create a new message.
  */
 export const ListEventsRequestSchema: GenMessage<ListEventsRequest> = /*@__PURE__*/
-  messageDesc(file_grandprix_v1_game_service, 6);
+  messageDesc(file_grandprix_v1_game_service, 8);
 
 /**
  * @generated from message grandprix.v1.ListEventsResponse
@@ -209,7 +260,7 @@ export type ListEventsResponse = Message<"grandprix.v1.ListEventsResponse"> & {
  * Use `create(ListEventsResponseSchema)` to create a new message.
  */
 export const ListEventsResponseSchema: GenMessage<ListEventsResponse> = /*@__PURE__*/
-  messageDesc(file_grandprix_v1_game_service, 7);
+  messageDesc(file_grandprix_v1_game_service, 9);
 
 /**
  * Handled in this order: unwatches, watches, moves.
@@ -245,7 +296,7 @@ export type PlayRequest = Message<"grandprix.v1.PlayRequest"> & {
  * Use `create(PlayRequestSchema)` to create a new message.
  */
 export const PlayRequestSchema: GenMessage<PlayRequest> = /*@__PURE__*/
-  messageDesc(file_grandprix_v1_game_service, 8);
+  messageDesc(file_grandprix_v1_game_service, 10);
 
 /**
  * The fields are as in StreamEventsRequest.
@@ -267,6 +318,11 @@ export type Watch = Message<"grandprix.v1.Watch"> & {
    * @generated from field: string invite_code = 3;
    */
   inviteCode: string;
+
+  /**
+   * @generated from field: bool presence = 4;
+   */
+  presence: boolean;
 };
 
 /**
@@ -274,7 +330,7 @@ export type Watch = Message<"grandprix.v1.Watch"> & {
  * Use `create(WatchSchema)` to create a new message.
  */
 export const WatchSchema: GenMessage<Watch> = /*@__PURE__*/
-  messageDesc(file_grandprix_v1_game_service, 9);
+  messageDesc(file_grandprix_v1_game_service, 11);
 
 /**
  * Whatever was ready, in under 4 MB. An ack and the update of its move come in either order.
@@ -310,7 +366,7 @@ export type PlayResponse = Message<"grandprix.v1.PlayResponse"> & {
  * Use `create(PlayResponseSchema)` to create a new message.
  */
 export const PlayResponseSchema: GenMessage<PlayResponse> = /*@__PURE__*/
-  messageDesc(file_grandprix_v1_game_service, 10);
+  messageDesc(file_grandprix_v1_game_service, 12);
 
 /**
  * A move was committed.
@@ -341,7 +397,7 @@ export type Ack = Message<"grandprix.v1.Ack"> & {
  * Use `create(AckSchema)` to create a new message.
  */
 export const AckSchema: GenMessage<Ack> = /*@__PURE__*/
-  messageDesc(file_grandprix_v1_game_service, 11);
+  messageDesc(file_grandprix_v1_game_service, 13);
 
 /**
  * A move or a watch failed, as the unary call would have.
@@ -391,7 +447,7 @@ export type Failure = Message<"grandprix.v1.Failure"> & {
  * Use `create(FailureSchema)` to create a new message.
  */
 export const FailureSchema: GenMessage<Failure> = /*@__PURE__*/
-  messageDesc(file_grandprix_v1_game_service, 12);
+  messageDesc(file_grandprix_v1_game_service, 14);
 
 /**
  * @generated from message grandprix.v1.GetReplayRequest
@@ -415,7 +471,7 @@ export type GetReplayRequest = Message<"grandprix.v1.GetReplayRequest"> & {
  * Use `create(GetReplayRequestSchema)` to create a new message.
  */
 export const GetReplayRequestSchema: GenMessage<GetReplayRequest> = /*@__PURE__*/
-  messageDesc(file_grandprix_v1_game_service, 13);
+  messageDesc(file_grandprix_v1_game_service, 15);
 
 /**
  * @generated from message grandprix.v1.GetReplayResponse
@@ -432,7 +488,7 @@ export type GetReplayResponse = Message<"grandprix.v1.GetReplayResponse"> & {
  * Use `create(GetReplayResponseSchema)` to create a new message.
  */
 export const GetReplayResponseSchema: GenMessage<GetReplayResponse> = /*@__PURE__*/
-  messageDesc(file_grandprix_v1_game_service, 14);
+  messageDesc(file_grandprix_v1_game_service, 16);
 
 /**
  * A finished race: enough to re-deal it from Result.secret and check every move.
@@ -460,7 +516,100 @@ export type Replay = Message<"grandprix.v1.Replay"> & {
  * Use `create(ReplaySchema)` to create a new message.
  */
 export const ReplaySchema: GenMessage<Replay> = /*@__PURE__*/
-  messageDesc(file_grandprix_v1_game_service, 15);
+  messageDesc(file_grandprix_v1_game_service, 17);
+
+/**
+ * @generated from message grandprix.v1.ListFramesRequest
+ */
+export type ListFramesRequest = Message<"grandprix.v1.ListFramesRequest"> & {
+  /**
+   * Either finds the table, as in JoinTableRequest.
+   *
+   * @generated from field: string table_id = 1;
+   */
+  tableId: string;
+
+  /**
+   * @generated from field: string invite_code = 2;
+   */
+  inviteCode: string;
+};
+
+/**
+ * Describes the message grandprix.v1.ListFramesRequest.
+ * Use `create(ListFramesRequestSchema)` to create a new message.
+ */
+export const ListFramesRequestSchema: GenMessage<ListFramesRequest> = /*@__PURE__*/
+  messageDesc(file_grandprix_v1_game_service, 18);
+
+/**
+ * @generated from message grandprix.v1.ListFramesResponse
+ */
+export type ListFramesResponse = Message<"grandprix.v1.ListFramesResponse"> & {
+  /**
+   * One for each command, from the deal to the finish. The events between two frames are those of
+   * GetReplay between their views' seqs.
+   *
+   * @generated from field: repeated grandprix.v1.Frame frames = 1;
+   */
+  frames: Frame[];
+};
+
+/**
+ * Describes the message grandprix.v1.ListFramesResponse.
+ * Use `create(ListFramesResponseSchema)` to create a new message.
+ */
+export const ListFramesResponseSchema: GenMessage<ListFramesResponse> = /*@__PURE__*/
+  messageDesc(file_grandprix_v1_game_service, 19);
+
+/**
+ * A race after one command.
+ *
+ * @generated from message grandprix.v1.Frame
+ */
+export type Frame = Message<"grandprix.v1.Frame"> & {
+  /**
+   * A spectator's.
+   *
+   * @generated from field: grandprix.v1.View view = 1;
+   */
+  view?: View | undefined;
+
+  /**
+   * One per seat, in seat order.
+   *
+   * @generated from field: repeated grandprix.v1.Hand hands = 2;
+   */
+  hands: Hand[];
+};
+
+/**
+ * Describes the message grandprix.v1.Frame.
+ * Use `create(FrameSchema)` to create a new message.
+ */
+export const FrameSchema: GenMessage<Frame> = /*@__PURE__*/
+  messageDesc(file_grandprix_v1_game_service, 20);
+
+/**
+ * One seat's cards.
+ *
+ * @generated from message grandprix.v1.Hand
+ */
+export type Hand = Message<"grandprix.v1.Hand"> & {
+  /**
+   * In the order drawn.
+   *
+   * @generated from field: repeated grandprix.v1.Card cards = 1;
+   */
+  cards: Card[];
+};
+
+/**
+ * Describes the message grandprix.v1.Hand.
+ * Use `create(HandSchema)` to create a new message.
+ */
+export const HandSchema: GenMessage<Hand> = /*@__PURE__*/
+  messageDesc(file_grandprix_v1_game_service, 21);
 
 /**
  * The race: making moves and following what happens.
@@ -492,6 +641,18 @@ export const GameService: GenService<{
     methodKind: "unary";
     input: typeof ResignRequestSchema;
     output: typeof ResignResponseSchema;
+  },
+  /**
+   * Retires the seat to take a turn, as the idle limit would, once Decision.claimable_at has come.
+   * For any other seated player. If the seat's own move commits first, the claim is
+   * DECISION_NOT_OPEN. Harmless to repeat.
+   *
+   * @generated from rpc grandprix.v1.GameService.ClaimTimeout
+   */
+  claimTimeout: {
+    methodKind: "unary";
+    input: typeof ClaimTimeoutRequestSchema;
+    output: typeof ClaimTimeoutResponseSchema;
   },
   /**
    * Follows a table. The first update comes at once, with the view even if there is no new event.
@@ -538,6 +699,16 @@ export const GameService: GenService<{
     methodKind: "unary";
     input: typeof GetReplayRequestSchema;
     output: typeof GetReplayResponseSchema;
+  },
+  /**
+   * Reads a finished race as views, to step through it without applying any rules.
+   *
+   * @generated from rpc grandprix.v1.GameService.ListFrames
+   */
+  listFrames: {
+    methodKind: "unary";
+    input: typeof ListFramesRequestSchema;
+    output: typeof ListFramesResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_grandprix_v1_game_service, 0);

@@ -8,13 +8,15 @@ import type { GenEnum, GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2"
 import { enumDesc, fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Timestamp } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
+import type { ErrorReason } from "./error_pb.js";
+import { file_grandprix_v1_error } from "./error_pb.js";
 import type { Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file grandprix/v1/race.proto.
  */
 export const file_grandprix_v1_race: GenFile = /*@__PURE__*/
-  fileDesc("ChdncmFuZHByaXgvdjEvcmFjZS5wcm90bxIMZ3JhbmRwcml4LnYxIokBCgNDYXISCgoCa20YASABKA0SJwoGc3RhdHVzGAIgASgOMhcuZ3JhbmRwcml4LnYxLkNhclN0YXR1cxIOCgZzbG93ZWQYAyABKAgSJwoLcHJvdGVjdGlvbnMYBCADKA4yEi5ncmFuZHByaXgudjEuQ2FyZBIUCgxrbTIwMF9wbGF5ZWQYBSABKA0ibgoETW92ZRIkCgZhY3Rpb24YASABKA4yFC5ncmFuZHByaXgudjEuQWN0aW9uEiAKBGNhcmQYAiABKA4yEi5ncmFuZHByaXgudjEuQ2FyZBITCgZ0YXJnZXQYAyABKA1IAIgBAUIJCgdfdGFyZ2V0IvEBCghEZWNpc2lvbhIOCgZudW1iZXIYASABKA0SDAoEc2VhdBgCIAEoDRIoCgRraW5kGAMgASgOMhouZ3JhbmRwcml4LnYxLkRlY2lzaW9uS2luZBIsCghkZWFkbGluZRgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASIgoGYXR0YWNrGAUgASgOMhIuZ3JhbmRwcml4LnYxLkNhcmQSFQoIYXR0YWNrZXIYBiABKA1IAIgBARInCgtsZWdhbF9tb3ZlcxgHIAMoCzISLmdyYW5kcHJpeC52MS5Nb3ZlQgsKCV9hdHRhY2tlciKMAQoIU3RhbmRpbmcSDAoEc2VhdBgBIAEoDRIMCgRyYW5rGAIgASgNEgoKAmttGAMgASgNEhoKDXJhdGluZ19iZWZvcmUYBCABKAFIAIgBARIZCgxyYXRpbmdfYWZ0ZXIYBSABKAFIAYgBAUIQCg5fcmF0aW5nX2JlZm9yZUIPCg1fcmF0aW5nX2FmdGVyIm8KBlJlc3VsdBIqCgZyZWFzb24YASABKA4yGi5ncmFuZHByaXgudjEuRmluaXNoUmVhc29uEikKCXN0YW5kaW5ncxgCIAMoCzIWLmdyYW5kcHJpeC52MS5TdGFuZGluZxIOCgZzZWNyZXQYAyABKAwqjAMKBENhcmQSFAoQQ0FSRF9VTlNQRUNJRklFRBAAEg4KCkNBUkRfS01fMjUQARIOCgpDQVJEX0tNXzUwEAISDgoKQ0FSRF9LTV83NRADEg8KC0NBUkRfS01fMTAwEAQSDwoLQ0FSRF9LTV8yMDAQBRIRCg1DQVJEX1JFRF9GTEFHEAYSEgoOQ0FSRF9TTE9XX1pPTkUQBxIUChBDQVJEX09VVF9PRl9GVUVMEAgSEQoNQ0FSRF9QVU5DVFVSRRAJEhEKDUNBUkRfQUNDSURFTlQQChILCgdDQVJEX0dPEAsSFAoQQ0FSRF9DTEVBUl9UUkFDSxAMEg8KC0NBUkRfUkVGVUVMEA0SFAoQQ0FSRF9TUEFSRV9XSEVFTBAOEhAKDENBUkRfUkVQQUlSUxAPEhYKEkNBUkRfUE9MRV9QT1NJVElPThAQEhMKD0NBUkRfR0lBTlRfVEFOSxAREhkKFUNBUkRfUkVJTkZPUkNFRF9UWVJFUxASEhUKEUNBUkRfRUxJVEVfRFJJVkVSEBMqvwEKCUNhclN0YXR1cxIaChZDQVJfU1RBVFVTX1VOU1BFQ0lGSUVEEAASFwoTQ0FSX1NUQVRVU19ORUVEU19HTxABEhYKEkNBUl9TVEFUVVNfUk9MTElORxACEhcKE0NBUl9TVEFUVVNfUkVEX0ZMQUcQAxIaChZDQVJfU1RBVFVTX09VVF9PRl9GVUVMEAQSFwoTQ0FSX1NUQVRVU19QVU5DVFVSRRAFEhcKE0NBUl9TVEFUVVNfQUNDSURFTlQQBipsCgZBY3Rpb24SFgoSQUNUSU9OX1VOU1BFQ0lGSUVEEAASDwoLQUNUSU9OX1BMQVkQARISCg5BQ1RJT05fRElTQ0FSRBACEhIKDkFDVElPTl9DT1VOVEVSEAMSEQoNQUNUSU9OX0FDQ0VQVBAEKmAKDERlY2lzaW9uS2luZBIdChlERUNJU0lPTl9LSU5EX1VOU1BFQ0lGSUVEEAASFgoSREVDSVNJT05fS0lORF9UVVJOEAESGQoVREVDSVNJT05fS0lORF9DT1VOVEVSEAIqfgoMUmV0aXJlUmVhc29uEh0KGVJFVElSRV9SRUFTT05fVU5TUEVDSUZJRUQQABIaChZSRVRJUkVfUkVBU09OX1JFU0lHTkVEEAESGwoXUkVUSVJFX1JFQVNPTl9USU1FRF9PVVQQAhIWChJSRVRJUkVfUkVBU09OX0lETEUQAyqQAQoMRmluaXNoUmVhc29uEh0KGUZJTklTSF9SRUFTT05fVU5TUEVDSUZJRUQQABIiCh5GSU5JU0hfUkVBU09OX0RJU1RBTkNFX1JFQUNIRUQQARIhCh1GSU5JU0hfUkVBU09OX0NBUkRTX0VYSEFVU1RFRBACEhoKFkZJTklTSF9SRUFTT05fTEFTVF9DQVIQA2IGcHJvdG8z", [file_google_protobuf_timestamp]);
+  fileDesc("ChdncmFuZHByaXgvdjEvcmFjZS5wcm90bxIMZ3JhbmRwcml4LnYxIokBCgNDYXISCgoCa20YASABKA0SJwoGc3RhdHVzGAIgASgOMhcuZ3JhbmRwcml4LnYxLkNhclN0YXR1cxIOCgZzbG93ZWQYAyABKAgSJwoLcHJvdGVjdGlvbnMYBCADKA4yEi5ncmFuZHByaXgudjEuQ2FyZBIUCgxrbTIwMF9wbGF5ZWQYBSABKA0ibgoETW92ZRIkCgZhY3Rpb24YASABKA4yFC5ncmFuZHByaXgudjEuQWN0aW9uEiAKBGNhcmQYAiABKA4yEi5ncmFuZHByaXgudjEuQ2FyZBITCgZ0YXJnZXQYAyABKA1IAIgBAUIJCgdfdGFyZ2V0ItECCghEZWNpc2lvbhIOCgZudW1iZXIYASABKA0SDAoEc2VhdBgCIAEoDRIoCgRraW5kGAMgASgOMhouZ3JhbmRwcml4LnYxLkRlY2lzaW9uS2luZBIsCghkZWFkbGluZRgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASIgoGYXR0YWNrGAUgASgOMhIuZ3JhbmRwcml4LnYxLkNhcmQSFQoIYXR0YWNrZXIYBiABKA1IAIgBARInCgtsZWdhbF9tb3ZlcxgHIAMoCzISLmdyYW5kcHJpeC52MS5Nb3ZlEjAKDGNsYWltYWJsZV9hdBgIIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLAoKdW5wbGF5YWJsZRgJIAMoCzIYLmdyYW5kcHJpeC52MS5VbnBsYXlhYmxlQgsKCV9hdHRhY2tlciJZCgpVbnBsYXlhYmxlEiAKBG1vdmUYASABKAsyEi5ncmFuZHByaXgudjEuTW92ZRIpCgZyZWFzb24YAiABKA4yGS5ncmFuZHByaXgudjEuRXJyb3JSZWFzb24ijAEKCFN0YW5kaW5nEgwKBHNlYXQYASABKA0SDAoEcmFuaxgCIAEoDRIKCgJrbRgDIAEoDRIaCg1yYXRpbmdfYmVmb3JlGAQgASgBSACIAQESGQoMcmF0aW5nX2FmdGVyGAUgASgBSAGIAQFCEAoOX3JhdGluZ19iZWZvcmVCDwoNX3JhdGluZ19hZnRlciJvCgZSZXN1bHQSKgoGcmVhc29uGAEgASgOMhouZ3JhbmRwcml4LnYxLkZpbmlzaFJlYXNvbhIpCglzdGFuZGluZ3MYAiADKAsyFi5ncmFuZHByaXgudjEuU3RhbmRpbmcSDgoGc2VjcmV0GAMgASgMKowDCgRDYXJkEhQKEENBUkRfVU5TUEVDSUZJRUQQABIOCgpDQVJEX0tNXzI1EAESDgoKQ0FSRF9LTV81MBACEg4KCkNBUkRfS01fNzUQAxIPCgtDQVJEX0tNXzEwMBAEEg8KC0NBUkRfS01fMjAwEAUSEQoNQ0FSRF9SRURfRkxBRxAGEhIKDkNBUkRfU0xPV19aT05FEAcSFAoQQ0FSRF9PVVRfT0ZfRlVFTBAIEhEKDUNBUkRfUFVOQ1RVUkUQCRIRCg1DQVJEX0FDQ0lERU5UEAoSCwoHQ0FSRF9HTxALEhQKEENBUkRfQ0xFQVJfVFJBQ0sQDBIPCgtDQVJEX1JFRlVFTBANEhQKEENBUkRfU1BBUkVfV0hFRUwQDhIQCgxDQVJEX1JFUEFJUlMQDxIWChJDQVJEX1BPTEVfUE9TSVRJT04QEBITCg9DQVJEX0dJQU5UX1RBTksQERIZChVDQVJEX1JFSU5GT1JDRURfVFlSRVMQEhIVChFDQVJEX0VMSVRFX0RSSVZFUhATKr8BCglDYXJTdGF0dXMSGgoWQ0FSX1NUQVRVU19VTlNQRUNJRklFRBAAEhcKE0NBUl9TVEFUVVNfTkVFRFNfR08QARIWChJDQVJfU1RBVFVTX1JPTExJTkcQAhIXChNDQVJfU1RBVFVTX1JFRF9GTEFHEAMSGgoWQ0FSX1NUQVRVU19PVVRfT0ZfRlVFTBAEEhcKE0NBUl9TVEFUVVNfUFVOQ1RVUkUQBRIXChNDQVJfU1RBVFVTX0FDQ0lERU5UEAYqbAoGQWN0aW9uEhYKEkFDVElPTl9VTlNQRUNJRklFRBAAEg8KC0FDVElPTl9QTEFZEAESEgoOQUNUSU9OX0RJU0NBUkQQAhISCg5BQ1RJT05fQ09VTlRFUhADEhEKDUFDVElPTl9BQ0NFUFQQBCpgCgxEZWNpc2lvbktpbmQSHQoZREVDSVNJT05fS0lORF9VTlNQRUNJRklFRBAAEhYKEkRFQ0lTSU9OX0tJTkRfVFVSThABEhkKFURFQ0lTSU9OX0tJTkRfQ09VTlRFUhACKn4KDFJldGlyZVJlYXNvbhIdChlSRVRJUkVfUkVBU09OX1VOU1BFQ0lGSUVEEAASGgoWUkVUSVJFX1JFQVNPTl9SRVNJR05FRBABEhsKF1JFVElSRV9SRUFTT05fVElNRURfT1VUEAISFgoSUkVUSVJFX1JFQVNPTl9JRExFEAMqkAEKDEZpbmlzaFJlYXNvbhIdChlGSU5JU0hfUkVBU09OX1VOU1BFQ0lGSUVEEAASIgoeRklOSVNIX1JFQVNPTl9ESVNUQU5DRV9SRUFDSEVEEAESIQodRklOSVNIX1JFQVNPTl9DQVJEU19FWEhBVVNURUQQAhIaChZGSU5JU0hfUkVBU09OX0xBU1RfQ0FSEANiBnByb3RvMw", [file_google_protobuf_timestamp, file_grandprix_v1_error]);
 
 /**
  * A car on the circuit. All of it is public.
@@ -153,6 +155,22 @@ export type Decision = Message<"grandprix.v1.Decision"> & {
    * @generated from field: repeated grandprix.v1.Move legal_moves = 7;
    */
   legalMoves: Move[];
+
+  /**
+   * From this moment a rival may call ClaimTimeout. Set only on a turn whose seat is away, at a
+   * table with `claim_after`. Compare it with Update.server_time.
+   *
+   * @generated from field: google.protobuf.Timestamp claimable_at = 8;
+   */
+  claimableAt?: Timestamp | undefined;
+
+  /**
+   * For a human on their own turn: every play of a card in hand that is not in legal_moves, once
+   * each, and an attack once for each rival. Empty for everyone else.
+   *
+   * @generated from field: repeated grandprix.v1.Unplayable unplayable = 9;
+   */
+  unplayable: Unplayable[];
 };
 
 /**
@@ -161,6 +179,32 @@ export type Decision = Message<"grandprix.v1.Decision"> & {
  */
 export const DecisionSchema: GenMessage<Decision> = /*@__PURE__*/
   messageDesc(file_grandprix_v1_race, 2);
+
+/**
+ * A play that the rules refuse, and why.
+ *
+ * @generated from message grandprix.v1.Unplayable
+ */
+export type Unplayable = Message<"grandprix.v1.Unplayable"> & {
+  /**
+   * @generated from field: grandprix.v1.Move move = 1;
+   */
+  move?: Move | undefined;
+
+  /**
+   * What SubmitMove would answer.
+   *
+   * @generated from field: grandprix.v1.ErrorReason reason = 2;
+   */
+  reason: ErrorReason;
+};
+
+/**
+ * Describes the message grandprix.v1.Unplayable.
+ * Use `create(UnplayableSchema)` to create a new message.
+ */
+export const UnplayableSchema: GenMessage<Unplayable> = /*@__PURE__*/
+  messageDesc(file_grandprix_v1_race, 3);
 
 /**
  * One seat's place in a finished race.
@@ -203,7 +247,7 @@ export type Standing = Message<"grandprix.v1.Standing"> & {
  * Use `create(StandingSchema)` to create a new message.
  */
 export const StandingSchema: GenMessage<Standing> = /*@__PURE__*/
-  messageDesc(file_grandprix_v1_race, 3);
+  messageDesc(file_grandprix_v1_race, 4);
 
 /**
  * How a race ended.
@@ -236,7 +280,7 @@ export type Result = Message<"grandprix.v1.Result"> & {
  * Use `create(ResultSchema)` to create a new message.
  */
 export const ResultSchema: GenMessage<Result> = /*@__PURE__*/
-  messageDesc(file_grandprix_v1_race, 4);
+  messageDesc(file_grandprix_v1_race, 5);
 
 /**
  * The 19 kinds of card, in the canonical order that the shuffle starts from.
@@ -514,7 +558,8 @@ export enum RetireReason {
   TIMED_OUT = 2,
 
   /**
-   * On a table without a move timer, a turn went unanswered past the server's idle limit.
+   * On a table without a move timer, a turn went unanswered past the server's idle limit, or a
+   * rival claimed it.
    *
    * @generated from enum value: RETIRE_REASON_IDLE = 3;
    */

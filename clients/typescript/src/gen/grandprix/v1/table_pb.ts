@@ -18,7 +18,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file grandprix/v1/table.proto.
  */
 export const file_grandprix_v1_table: GenFile = /*@__PURE__*/
-  fileDesc("ChhncmFuZHByaXgvdjEvdGFibGUucHJvdG8SDGdyYW5kcHJpeC52MSLPAgoMVGFibGVPcHRpb25zEg0KBXNlYXRzGAEgASgNEhMKC2Rpc3RhbmNlX2ttGAIgASgNEjMKDmNvdW50ZXJfYXR0YWNrGAMgASgOMhsuZ3JhbmRwcml4LnYxLkNvdW50ZXJBdHRhY2sSLQoKbW92ZV90aW1lchgEIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIwCg1jb3VudGVyX3RpbWVyGAUgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEiwKCWJvdF9kZWxheRgGIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIQCgh1bmxpc3RlZBgHIAEoCBIOCgZjYXN1YWwYCCABKAgSJwoFYWRtaXQYCSABKA4yGC5ncmFuZHByaXgudjEuUGxheWVyS2luZBIMCgRzZWVkGAogASgJItECCgRTZWF0Eg0KBXRha2VuGAEgASgIEhQKDHJlc2VydmVkX2ZvchgCIAEoCRIRCglwbGF5ZXJfaWQYAyABKAkSDAoEbmFtZRgEIAEoCRImCgRraW5kGAUgASgOMhguZ3JhbmRwcml4LnYxLlBsYXllcktpbmQSKQoJYm90X2xldmVsGAYgASgOMhYuZ3JhbmRwcml4LnYxLkJvdExldmVsEhEKCWhhbmRfc2l6ZRgHIAEoDRIiCgZwbGF5ZWQYCCADKA4yEi5ncmFuZHByaXgudjEuQ2FyZBIeCgNjYXIYCSABKAsyES5ncmFuZHByaXgudjEuQ2FyEg8KB3JldGlyZWQYCiABKAgSMQoNcmV0aXJlX3JlYXNvbhgLIAEoDjIaLmdyYW5kcHJpeC52MS5SZXRpcmVSZWFzb24SFQoNd2FudHNfcmVtYXRjaBgMIAEoCCK5BAoEVmlldxIQCgh0YWJsZV9pZBgBIAEoCRILCgNzZXEYAiABKA0SIgoFcGhhc2UYAyABKA4yEy5ncmFuZHByaXgudjEuUGhhc2USDgoGY2xvc2VkGAQgASgIEi0KCWNsb3Nlc19hdBgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASKwoHb3B0aW9ucxgGIAEoCzIaLmdyYW5kcHJpeC52MS5UYWJsZU9wdGlvbnMSEgoKY3JlYXRvcl9pZBgHIAEoCRITCgtpbnZpdGVfY29kZRgIIAEoCRINCgVyYXRlZBgJIAEoCBISCgpjb21taXRtZW50GAogASgMEiEKBXNlYXRzGAsgAygLMhIuZ3JhbmRwcml4LnYxLlNlYXQSFAoHbXlfc2VhdBgMIAEoDUgAiAEBEiAKBGhhbmQYDSADKA4yEi5ncmFuZHByaXgudjEuQ2FyZBIRCglkZWNrX3NpemUYDiABKA0SJAoIZGlzY2FyZHMYDyADKA4yEi5ncmFuZHByaXgudjEuQ2FyZBIoCghkZWNpc2lvbhgQIAEoCzIWLmdyYW5kcHJpeC52MS5EZWNpc2lvbhIkCgZyZXN1bHQYESABKAsyFC5ncmFuZHByaXgudjEuUmVzdWx0EhgKEHJlbWF0Y2hfdGFibGVfaWQYEiABKAkSGgoNdG91cm5hbWVudF9pZBgTIAEoCUgBiAEBQgoKCF9teV9zZWF0QhAKDl90b3VybmFtZW50X2lkIscCCgxUYWJsZVN1bW1hcnkSEAoIdGFibGVfaWQYASABKAkSIgoFcGhhc2UYAiABKA4yEy5ncmFuZHByaXgudjEuUGhhc2USKwoHb3B0aW9ucxgDIAEoCzIaLmdyYW5kcHJpeC52MS5UYWJsZU9wdGlvbnMSDQoFcmF0ZWQYBCABKAgSLgoKY3JlYXRlZF9hdBgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASKAoFc2VhdHMYBiADKAsyGS5ncmFuZHByaXgudjEuU2VhdFN1bW1hcnkSEgoKY3JlYXRvcl9pZBgHIAEoCRIpCglzdGFuZGluZ3MYCCADKAsyFi5ncmFuZHByaXgudjEuU3RhbmRpbmcSGgoNdG91cm5hbWVudF9pZBgKIAEoCUgAiAEBQhAKDl90b3VybmFtZW50X2lkIqYBCgtTZWF0U3VtbWFyeRINCgV0YWtlbhgBIAEoCBIUCgxyZXNlcnZlZF9mb3IYAiABKAkSEQoJcGxheWVyX2lkGAMgASgJEgwKBG5hbWUYBCABKAkSJgoEa2luZBgFIAEoDjIYLmdyYW5kcHJpeC52MS5QbGF5ZXJLaW5kEikKCWJvdF9sZXZlbBgGIAEoDjIWLmdyYW5kcHJpeC52MS5Cb3RMZXZlbCp9Cg1Db3VudGVyQXR0YWNrEh4KGkNPVU5URVJfQVRUQUNLX1VOU1BFQ0lGSUVEEAASFgoSQ09VTlRFUl9BVFRBQ0tfQVNLEAESHAoYQ09VTlRFUl9BVFRBQ0tfQVVUT01BVElDEAISFgoSQ09VTlRFUl9BVFRBQ0tfT0ZGEAMqbAoFUGhhc2USFQoRUEhBU0VfVU5TUEVDSUZJRUQQABIRCg1QSEFTRV9XQUlUSU5HEAESEAoMUEhBU0VfUkFDSU5HEAISEgoOUEhBU0VfRklOSVNIRUQQAxITCg9QSEFTRV9DQU5DRUxMRUQQBGIGcHJvdG8z", [file_google_protobuf_duration, file_google_protobuf_timestamp, file_grandprix_v1_player, file_grandprix_v1_race]);
+  fileDesc("ChhncmFuZHByaXgvdjEvdGFibGUucHJvdG8SDGdyYW5kcHJpeC52MSLaAwoMVGFibGVPcHRpb25zEg0KBXNlYXRzGAEgASgNEhMKC2Rpc3RhbmNlX2ttGAIgASgNEjMKDmNvdW50ZXJfYXR0YWNrGAMgASgOMhsuZ3JhbmRwcml4LnYxLkNvdW50ZXJBdHRhY2sSLQoKbW92ZV90aW1lchgEIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIwCg1jb3VudGVyX3RpbWVyGAUgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEiwKCWJvdF9kZWxheRgGIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIQCgh1bmxpc3RlZBgHIAEoCBIOCgZjYXN1YWwYCCABKAgSJwoFYWRtaXQYCSABKA4yGC5ncmFuZHByaXgudjEuUGxheWVyS2luZBIMCgRzZWVkGAogASgJEi4KC2NsYWltX2FmdGVyGAsgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEi0KCndhaXRfdGltZXIYDCABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SGQoMaW52aXRlZF9vbmx5GA0gASgISACIAQFCDwoNX2ludml0ZWRfb25seSLtAgoEU2VhdBINCgV0YWtlbhgBIAEoCBIUCgxyZXNlcnZlZF9mb3IYAiABKAkSEQoJcGxheWVyX2lkGAMgASgJEgwKBG5hbWUYBCABKAkSJgoEa2luZBgFIAEoDjIYLmdyYW5kcHJpeC52MS5QbGF5ZXJLaW5kEikKCWJvdF9sZXZlbBgGIAEoDjIWLmdyYW5kcHJpeC52MS5Cb3RMZXZlbBIRCgloYW5kX3NpemUYByABKA0SIgoGcGxheWVkGAggAygOMhIuZ3JhbmRwcml4LnYxLkNhcmQSHgoDY2FyGAkgASgLMhEuZ3JhbmRwcml4LnYxLkNhchIPCgdyZXRpcmVkGAogASgIEjEKDXJldGlyZV9yZWFzb24YCyABKA4yGi5ncmFuZHByaXgudjEuUmV0aXJlUmVhc29uEhUKDXdhbnRzX3JlbWF0Y2gYDCABKAgSEQoEYXdheRgNIAEoCEgAiAEBQgcKBV9hd2F5IrkECgRWaWV3EhAKCHRhYmxlX2lkGAEgASgJEgsKA3NlcRgCIAEoDRIiCgVwaGFzZRgDIAEoDjITLmdyYW5kcHJpeC52MS5QaGFzZRIOCgZjbG9zZWQYBCABKAgSLQoJY2xvc2VzX2F0GAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIrCgdvcHRpb25zGAYgASgLMhouZ3JhbmRwcml4LnYxLlRhYmxlT3B0aW9ucxISCgpjcmVhdG9yX2lkGAcgASgJEhMKC2ludml0ZV9jb2RlGAggASgJEg0KBXJhdGVkGAkgASgIEhIKCmNvbW1pdG1lbnQYCiABKAwSIQoFc2VhdHMYCyADKAsyEi5ncmFuZHByaXgudjEuU2VhdBIUCgdteV9zZWF0GAwgASgNSACIAQESIAoEaGFuZBgNIAMoDjISLmdyYW5kcHJpeC52MS5DYXJkEhEKCWRlY2tfc2l6ZRgOIAEoDRIkCghkaXNjYXJkcxgPIAMoDjISLmdyYW5kcHJpeC52MS5DYXJkEigKCGRlY2lzaW9uGBAgASgLMhYuZ3JhbmRwcml4LnYxLkRlY2lzaW9uEiQKBnJlc3VsdBgRIAEoCzIULmdyYW5kcHJpeC52MS5SZXN1bHQSGAoQcmVtYXRjaF90YWJsZV9pZBgSIAEoCRIaCg10b3VybmFtZW50X2lkGBMgASgJSAGIAQFCCgoIX215X3NlYXRCEAoOX3RvdXJuYW1lbnRfaWQi8QIKDFRhYmxlU3VtbWFyeRIQCgh0YWJsZV9pZBgBIAEoCRIiCgVwaGFzZRgCIAEoDjITLmdyYW5kcHJpeC52MS5QaGFzZRIrCgdvcHRpb25zGAMgASgLMhouZ3JhbmRwcml4LnYxLlRhYmxlT3B0aW9ucxINCgVyYXRlZBgEIAEoCBIuCgpjcmVhdGVkX2F0GAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIoCgVzZWF0cxgGIAMoCzIZLmdyYW5kcHJpeC52MS5TZWF0U3VtbWFyeRISCgpjcmVhdG9yX2lkGAcgASgJEikKCXN0YW5kaW5ncxgIIAMoCzIWLmdyYW5kcHJpeC52MS5TdGFuZGluZxIoCghkZWNpc2lvbhgJIAEoCzIWLmdyYW5kcHJpeC52MS5EZWNpc2lvbhIaCg10b3VybmFtZW50X2lkGAogASgJSACIAQFCEAoOX3RvdXJuYW1lbnRfaWQiwgEKC1NlYXRTdW1tYXJ5Eg0KBXRha2VuGAEgASgIEhQKDHJlc2VydmVkX2ZvchgCIAEoCRIRCglwbGF5ZXJfaWQYAyABKAkSDAoEbmFtZRgEIAEoCRImCgRraW5kGAUgASgOMhguZ3JhbmRwcml4LnYxLlBsYXllcktpbmQSKQoJYm90X2xldmVsGAYgASgOMhYuZ3JhbmRwcml4LnYxLkJvdExldmVsEhEKBGF3YXkYByABKAhIAIgBAUIHCgVfYXdheSp9Cg1Db3VudGVyQXR0YWNrEh4KGkNPVU5URVJfQVRUQUNLX1VOU1BFQ0lGSUVEEAASFgoSQ09VTlRFUl9BVFRBQ0tfQVNLEAESHAoYQ09VTlRFUl9BVFRBQ0tfQVVUT01BVElDEAISFgoSQ09VTlRFUl9BVFRBQ0tfT0ZGEAMqbAoFUGhhc2USFQoRUEhBU0VfVU5TUEVDSUZJRUQQABIRCg1QSEFTRV9XQUlUSU5HEAESEAoMUEhBU0VfUkFDSU5HEAISEgoOUEhBU0VfRklOSVNIRUQQAxITCg9QSEFTRV9DQU5DRUxMRUQQBGIGcHJvdG8z", [file_google_protobuf_duration, file_google_protobuf_timestamp, file_grandprix_v1_player, file_grandprix_v1_race]);
 
 /**
  * A table's settings, fixed at its creation. Every field may be left unset. Bounds are inclusive.
@@ -48,16 +48,17 @@ export type TableOptions = Message<"grandprix.v1.TableOptions"> & {
   counterAttack: CounterAttack;
 
   /**
-   * Time for a turn, 0.1 s to 24 h. When it runs out the server discards for the seat, and the
-   * third time in a row retires it. Unset: no timer, but the server's idle limit retires a seat.
+   * Time for a turn, 0.1 s to 7 days; over 24 h needs `admit` = HUMAN. When it runs out the server
+   * discards for the seat, and the third time in a row retires it. Unset: no timer, but the
+   * server's idle limit retires a seat.
    *
    * @generated from field: google.protobuf.Duration move_timer = 4;
    */
   moveTimer?: Duration | undefined;
 
   /**
-   * Time for a counter decision, 0.1 to 60 s. When it runs out, a holder of the protection
-   * counters and anyone else accepts. Unset: 10 s.
+   * Time for a counter decision, 0.1 s to 7 days; over 60 s needs `admit` = HUMAN. When it runs
+   * out, a holder of the protection counters and anyone else accepts. Unset: 10 s.
    *
    * @generated from field: google.protobuf.Duration counter_timer = 5;
    */
@@ -100,6 +101,30 @@ export type TableOptions = Message<"grandprix.v1.TableOptions"> & {
    * @generated from field: string seed = 10;
    */
   seed: string;
+
+  /**
+   * Once the seat to take a turn has been away for this long, 1 s to 1 h, a rival may call
+   * ClaimTimeout. Under 30 s, the race is not rated. Refused with move_timer. Unset: no claims.
+   *
+   * @generated from field: google.protobuf.Duration claim_after = 11;
+   */
+  claimAfter?: Duration | undefined;
+
+  /**
+   * How long the table waits for players, 1 min to 14 days. Over 30 min needs `admit` = HUMAN.
+   * Unset: 30 min.
+   *
+   * @generated from field: google.protobuf.Duration wait_timer = 12;
+   */
+  waitTimer?: Duration | undefined;
+
+  /**
+   * Only invitees take seats, beside the creator's own and built-in bots. One refusal closes the
+   * table. The race can still be rated.
+   *
+   * @generated from field: optional bool invited_only = 13;
+   */
+  invitedOnly?: boolean | undefined;
 };
 
 /**
@@ -188,6 +213,14 @@ export type Seat = Message<"grandprix.v1.Seat"> & {
    * @generated from field: bool wants_rematch = 12;
    */
   wantsRematch: boolean;
+
+  /**
+   * For 5 s the player has had no stream, watch or long poll on this table, and has made no move.
+   * True or unset. Never set for a built-in bot, at a closed table, or in a replay.
+   *
+   * @generated from field: optional bool away = 13;
+   */
+  away?: boolean | undefined;
 };
 
 /**
@@ -235,7 +268,7 @@ export type View = Message<"grandprix.v1.View"> & {
   closesAt?: Timestamp | undefined;
 
   /**
-   * With the defaults filled in.
+   * With the defaults filled in, but for wait_timer's.
    *
    * @generated from field: grandprix.v1.TableOptions options = 6;
    */
@@ -398,6 +431,14 @@ export type TableSummary = Message<"grandprix.v1.TableSummary"> & {
   standings: Standing[];
 
   /**
+   * The open decision, without moves. Set in WatchMyTables and in ListTables with `mine`, while
+   * the phase is RACING.
+   *
+   * @generated from field: grandprix.v1.Decision decision = 9;
+   */
+  decision?: Decision | undefined;
+
+  /**
    * Set for a tournament's table.
    *
    * @generated from field: optional string tournament_id = 10;
@@ -447,6 +488,13 @@ export type SeatSummary = Message<"grandprix.v1.SeatSummary"> & {
    * @generated from field: grandprix.v1.BotLevel bot_level = 6;
    */
   botLevel: BotLevel;
+
+  /**
+   * Only while the table waits.
+   *
+   * @generated from field: optional bool away = 7;
+   */
+  away?: boolean | undefined;
 };
 
 /**
