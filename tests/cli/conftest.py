@@ -1,6 +1,9 @@
+import shlex
+
 import pytest
 
 from grandprix import Client
+from grandprix.cli import main
 from tests.support.commands import Commands
 
 
@@ -27,3 +30,16 @@ def rival(shared_server):
     with Client(shared_server.grpc) as client:
         client.id = client.register("Rival").player_id
         yield client
+
+
+@pytest.fixture
+def offline(capfd, tmp_path, monkeypatch):
+    """Runs a command line that needs no server: (status, output, errors), its children's too."""
+    monkeypatch.chdir(tmp_path)
+
+    def offline(line):
+        with pytest.raises(SystemExit) as ending:
+            main(shlex.split(line), "grandprix")
+        return (ending.value.code or 0, *capfd.readouterr())
+
+    return offline

@@ -9,8 +9,8 @@ import psutil
 import pytest
 
 from grandprix import arena
-from grandprix.cli import main
 from grandprix.replay import read_replay, verify_replay
+from tests.benchmarks.sequential import verdicts
 from tests.support.process import BIN
 from tests.support.waiting import wait_until
 
@@ -60,18 +60,12 @@ class Stuck(Bot):
 @pytest.fixture(autouse=True)
 def in_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", sys.path.copy())
     (tmp_path / "bots.py").write_text(BOTS)
 
 
 @pytest.fixture
-def run(capfd):
-    def run(arguments, workers=1):
-        with pytest.raises(SystemExit) as ending:
-            main(["arena", "--workers", str(workers), *arguments.split()], "grandprix")
-        return (ending.value.code or 0, *capfd.readouterr())
-
-    return run
+def run(offline):
+    return lambda arguments, workers=1: offline(f"arena --workers {workers} {arguments}")
 
 
 def report(result):
@@ -131,6 +125,10 @@ def test_only_the_chosen_races_are_saved_and_another_match_keeps_them(run, tmp_p
     fields, lost = saved("LOST", "t")
     assert lost == [n for n, winners in enumerate(fields["winners"], 1) if 1 not in winners] != []
     assert len(list(tmp_path.glob("a/b/*.json"))) == 3 + len(lost)
+    fields, lost = saved("1,lost:Chat", "u")
+    assert lost == [n for n, won in enumerate(fields["winners"], 1) if n == 1 or 1 not in won]
+    fields, lost = saved("lost:random", "u")
+    assert lost == [n for n, won in enumerate(fields["winners"], 1) if 0 not in won]
 
 
 @pytest.mark.parametrize(
@@ -138,16 +136,17 @@ def test_only_the_chosen_races_are_saved_and_another_match_keeps_them(run, tmp_p
     [
         ("Raises", 'in choose\n    raise KeyError("[bold]oops'),
         ("Unmakeable", "SystemExit: no model"),
-        ("Illegal", "choose returned Move.play(Card.GO, 1): INVALID_TARGET: an attack"),
+        ("Illegal", "it chose Move.play(Card.GO, 1): INVALID_TARGET: an attack"),
+        ("Crashes", "its process exited with status 3"),
         ("Forgetful", "choose returned None: that is not a Move"),
     ],
 )
 def test_a_failing_bot_is_shown_once_with_its_view_and_the_races_go_on(run, bot, shown):
-    result = status, _, errors = run(f"bots.py:{bot} random --races 4 --json --save 1")
+    result = status, _, errors = run(f"bots.py:{bot} random --races 2 --json --save 1")
     assert (status, errors.count(shown), errors.count("  legal_moves=(Move.")) == (1, 1, 1)
     assert "\x1b" not in errors
-    assert errors.endswith(f"grandprix: bots.py:{bot} failed in 4 of 4 races\n")
-    assert [(b["share"], b["failures"]) for b in report(result)["bots"]] == [(0, 4), (1, 0)]
+    assert errors.endswith(f"grandprix: bots.py:{bot} failed in 2 of 2 races\n")
+    assert [(b["share"], b["failures"]) for b in report(result)["bots"]] == [(0, 2), (1, 0)]
     verify_replay(read_replay(report(result)["replays"][0]))
 
 
@@ -161,6 +160,10 @@ def test_a_failing_bot_is_shown_once_with_its_view_and_the_races_go_on(run, bot,
         ("expert random --distance 600", "500"),
         ("expert random --seed " + "x" * 101, "at most 100"),
         ("expert random --races 4 --save 5", "from 1 to 4"),
+        ("expert random --save lost:mine", "'mine' is not one of the bots"),
+        ("expert random --save lost:r", "could be expert or random"),
+        ("expert random --move-time nan", "--move-time"),
+        ("expert random random --until-sure", "two bots, not 3"),
         ("expert random --save 3-2", "'3-2' is not"),
         ("expert random --save 1 --replays bots.py/x", "Not a directory"),
     ],
@@ -171,12 +174,6 @@ def test_bad_input_is_one_line(run, arguments, cause):
     assert cause in errors
 
 
-def test_a_worker_that_dies_is_one_line(run):
-    status, _, errors = run("bots.py:Crashes random", workers=2)
-    assert (status, "Traceback" in errors) == (1, False)
-    assert errors.endswith("grandprix: a worker died: a bot crashed or ran out of memory\n")
-
-
 def test_a_terminal_shows_progress(commands):
     shown = commands.terminal("arena", "random", "random", "--races", "8").read()
     assert "Racing" in shown
@@ -184,7 +181,11 @@ def test_a_terminal_shows_progress(commands):
 
 
 def test_a_breakpoint_opens_the_debugger_and_quitting_it_ends_the_match(commands):
-    terminal = commands.terminal("arena", "bots.py:Debugged", "random", "--workers", "1")
+    terminal = commands.terminal(
+        "arena", "bots.py:Debugged", "random", "--workers", "1", "--move-time", "0.2"
+    )
+    terminal.expect_exact("(Pdb)")
+    terminal.sendline("import time; time.sleep(0.4)")  # the clock has stopped
     terminal.expect_exact("(Pdb)")
     terminal.sendline("p view.options")
     terminal.expect_exact("distance_km=1000")
@@ -212,7 +213,7 @@ def test_stopping_it_leaves_no_worker_behind_even_a_stuck_one(tmp_path, stop, st
     try:
         wait_until((tmp_path / "stuck").exists)
     finally:
-        workers = process.children()
+        workers = process.children(recursive=True)
         process.send_signal(stop)
     assert b"Traceback" not in process.communicate(timeout=60)[1]
     assert process.returncode == status
@@ -233,3 +234,23 @@ def test_the_interval_holds_the_truth_95_times_in_100(chance, deals):
 def test_ties_are_split_and_pairing_narrows_the_interval():
     assert arena.score([[0, 1], [0]], 0, 2).share == 0.75
     assert arena.score([[0], [1]] * 200, 0, 2) == pytest.approx((0.5, 0.49, 0.51), abs=0.001)
+
+
+def test_until_sure_stops_at_the_same_race_on_any_number_of_workers(run):
+    command = "random intermediate --until-sure --seed s --distance 500"
+    fields = report(run(f"{command} --json"))
+    assert (fields["verdict"], fields["races"] < 1000) == ("second", True)
+    assert report(run(f"{command} --json", workers=2)) == fields
+    assert "intermediate is better. Of a bot that isn't" in run(command)[1]
+    assert "Not sure yet" in run(f"{command} --races 4")[1]
+
+
+def test_the_sequential_test_keeps_to_its_error_rates():
+    """The benchmark has more runs, and noisier deals."""
+    even, _ = verdicts(0.5, sweeps=0.04, runs=100)
+    assert max(even["first"], even["second"]) <= 0.025
+    assert even["level"] >= 0.95
+    just_ahead, _ = verdicts(0.51, sweeps=0.04, runs=50)
+    assert just_ahead["level"] <= 0.05
+    assert just_ahead["first"] >= 0.95
+    assert verdicts(0.4, sweeps=1, runs=50)[0].keys() == {"second"}

@@ -5,6 +5,8 @@ import signal
 
 from grandprix import Client
 from grandprix import v1 as pb
+from tests.support.docs import ROOT
+from tests.support.marks import needs_node
 from tests.support.waiting import wait_until
 
 BOTS = """
@@ -15,6 +17,22 @@ class Faulty(Bot):
     faults = [lambda: 1 / 0, lambda: Move.counter(Card.GO), lambda: "Go!", sys.exit]
     def choose(self, view):
         return self.faults.pop(0)() if self.faults else view.legal_moves[0]
+
+class Silent(Bot):
+    def choose(self, view):
+        pass
+
+class Informed(Bot):
+    def __init__(self, greeting):
+        self.greeting = greeting
+    def choose(self, view):
+        assert 0 < self.time_left() <= 77
+        assert self.history[-1].decision == view.decision
+        return view.legal_moves[0]
+    def race_finished(self, view):
+        drawn = {(e.seat, bool(e.cards)) for e in self.history if type(e).__name__ == "CardsDrawn"}
+        first, last = self.history[0], self.history[-1]
+        print(self.greeting, type(first).__name__, last.result == view.result, sorted(drawn))
 
 class Stuck(Bot):
     def choose(self, view):
@@ -27,7 +45,10 @@ class Stuck(Bot):
 
 def online(commands, *arguments):
     (commands.folder / "bots.py").write_text(BOTS)
-    runner = commands.start("bot", *arguments)
+    return once_online(commands.start("bot", *arguments))
+
+
+def once_online(runner):
     runner.id = wait_until(lambda: re.search(r"online as (\w+)\.", runner.output()))[1]
     return runner
 
@@ -52,9 +73,9 @@ def test_a_faulty_bot_is_told_why_and_races_on_to_a_rematch(commands, rival):
     assert runner.wait(60) == 0
     output = runner.output()
     assert re.search(r'bots\.py", line \d+, in choose\n.*ZeroDivisionError', output, re.DOTALL)
-    assert "illegal move, Move.counter(Card.GO)\n" in output
+    assert "it chose Move.counter(Card.GO): " in output
     assert re.search("WRONG_ACTION|INVALID_FIELD", output)
-    assert "returned 'Go!', which is not a Move" in output
+    assert "returned 'Go!': that is not a Move" in output
     assert "SystemExit" in output
     assert output.count("  legal_moves=(Move.") == 4
     assert output.count(": finished ") == 2
@@ -102,3 +123,73 @@ def test_two_bots_find_each_other_and_are_rated(commands, rival):
         assert runner.wait(60) == 0
         player_id = re.search(r"online as (\w+)\.", runner.output())[1]
         assert rival.get_player(player_id).rated_races == 2
+
+
+def test_a_bot_has_parameters_its_history_its_clock_and_the_end(commands, rival):
+    runner = online(commands, "bots.py:Informed?greeting=hello", "--races", "1")
+    assert rival.get_player(runner.id).name == "Informed?greeting=hello"
+    race(rival, rival.create_table(distance_km=500, invitees=[runner.id], move_timer=77).table_id)
+    assert runner.wait(60) == 0
+    assert "failed" not in runner.output()
+    assert runner.output().count("hello RaceStarted True [(0, False), (1, True)]") == 1
+
+
+def test_a_bot_that_fails_can_resign_instead(commands, rival):
+    runner = online(commands, "bots.py:Silent", "--on-error", "resign", "--races", "1")
+    final = race(rival, rival.create_table(invitees=[runner.id]).table_id)
+    assert (final.seats[1].retire_reason, final.seats[1].played) == (pb.RETIRE_REASON_RESIGNED, [])
+    assert runner.wait(60) == 0
+    assert "choose returned None" in runner.output()
+
+
+@needs_node
+def test_a_program_races_online(commands, rival):
+    example = ROOT / "clients/javascript/bot.mjs"
+    runner = online(commands, f"exec:node '{example}'", "--on-error", "resign", "--races", "1")
+    final = race(rival, rival.create_table(distance_km=500, invitees=[runner.id]).table_id)
+    assert final.result.reason != pb.FINISH_REASON_LAST_CAR
+    assert (runner.wait(60), "failed" in runner.output()) == (0, False)
+
+
+def test_a_rematch_waits_for_room_and_then_takes_it(commands, rival):
+    def invite():
+        return rival.create_table(distance_km=500, invitees=[runner.id]).table_id
+
+    def started(table_id):
+        return rival.get_table(table_id).phase == pb.PHASE_RACING
+
+    runner = online(commands, "beginner", "--max-tables", "1", "--races", "3")
+    race(rival, first := invite())
+    second = invite()
+    wait_until(lambda: started(second))
+    rival.answer_rematch(first, accept=True)
+    third = invite()
+    race(rival, second, moves=5)
+    assert not rival.get_table(first).rematch_table_id
+
+    rival.resign(second)
+    rematch = wait_until(lambda: rival.get_table(first).rematch_table_id)
+    rival.answer_rematch(second, accept=True)
+    race(rival, rematch)
+    assert runner.wait(60) == 0
+    assert not started(third)
+    assert (rival.get_table(second).closed, rival.get_table(second).rematch_table_id) == (True, "")
+
+
+def test_four_bots_of_one_name_are_four_players_who_mix(commands_for, server_process):
+    commands, folders = commands_for(server_process.grpc), ("ann", "bob", "cat", "dan")
+    for folder in folders:
+        (commands.folder / folder).mkdir()
+        (commands.folder / folder / "bot.py").write_text(BOTS)
+    flags = ["--match", "--distance", "500"]
+    runners = [commands.start("bot", f"{folder}/bot.py:Stuck", *flags) for folder in folders]
+    ids = {once_online(runner).id for runner in runners}
+    with Client(server_process.grpc) as client:
+        assert len(ids) == len({client.get_player(each).name for each in ids}) == 4
+
+        def pairs():
+            tables = client.list_tables(phases=[pb.PHASE_FINISHED])
+            return [frozenset(seat.player_id for seat in table.seats) for table in tables]
+
+        wait_until(lambda: len(set(pairs())) >= 4 or len(pairs()) > 40)
+        assert len(set(pairs())) >= 4

@@ -2,6 +2,9 @@
 
 import json
 
+from grandprix.cli.bot_names import default_name
+from grandprix.hosting.spec import parse_spec
+
 
 def sign_in(commands, *flags):
     return commands.error("play", "--resume", *flags)
@@ -58,3 +61,15 @@ def test_nobody_is_registered_whose_token_could_not_be_kept(commands, rival):
     (commands.folder / "config").write_text("a file in the folder's place")
     assert "config" in sign_in(commands, "--name", "Homeless")
     assert next(rival.list_players()).player_id == rival.id
+
+
+def test_a_bots_default_name_stays_with_its_file(tmp_path, monkeypatch):
+    def name_of(folder):
+        (path := tmp_path / folder / "bot.py").parent.mkdir(exist_ok=True)
+        path.touch()
+        return default_name("MyBot", parse_spec(f"{path}:MyBot"))
+
+    monkeypatch.setenv("GRANDPRIX_CONFIG_DIR", str(tmp_path / "config"))
+    assert [name_of(each) for each in ("ann", "bob", "ann")] == ["MyBot", "MyBot (bob)", "MyBot"]
+    (tmp_path / "ann").rename(tmp_path / "moved")
+    assert [name_of(each) for each in ("bob", "moved")] == ["MyBot (bob)", "MyBot"]

@@ -10,13 +10,14 @@ from tests.support.process import BIN, clean_environment
 
 PAGE = "docs/bots.md"
 ADDRESS = "127.0.0.1:50051"
-[MY_BOT] = code_blocks(PAGE, "python")
+MY_BOT, ROLLOUT = code_blocks(PAGE, "python")
 
 
 @pytest.fixture
 def start(tmp_path):
     """Starts the page's one shell example that holds those words."""
     (tmp_path / "my_bot.py").write_text(MY_BOT)
+    (tmp_path / "rollout.py").write_text(ROLLOUT)
     env = clean_environment(GRANDPRIX_CONFIG_DIR=str(tmp_path / "config"))
     env["PATH"] = f"{BIN}:{env['PATH']}"
     processes = []
@@ -48,6 +49,11 @@ def test_the_arena_prints_what_the_page_shows(start):
 
     [shown] = code_blocks(PAGE, "text")
     assert untimed(output(start("--seed monaco"))) == untimed(shown)
+
+
+def test_the_rollout_bot_races_in_twenty_lines(start):
+    assert len(ROLLOUT.splitlines()) <= 20
+    assert re.search(r"Rollout\?guesses=1 +\d+\.\d%", output(start("rollout.py")))
 
 
 def test_a_saved_race_verifies(start):

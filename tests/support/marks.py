@@ -1,5 +1,7 @@
 """Running a test on more than SQLite and gRPC."""
 
+import shutil
+
 import pytest
 
 on_both_stores = pytest.mark.parametrize("store", ["sqlite", "postgres"])
@@ -8,3 +10,4 @@ on_the_web_port = pytest.mark.parametrize("transport", ["web"])
 each_port_and_store = pytest.mark.parametrize(
     ("store", "transport"), [("sqlite", "grpc"), ("sqlite", "web"), ("postgres", "grpc")]
 )
+needs_node = pytest.mark.skipif(not shutil.which("node"), reason="Node.js isn't installed")

@@ -5,6 +5,7 @@ import click
 from grandprix.cli.arena import arena
 from grandprix.cli.bench import bench
 from grandprix.cli.bot import bot
+from grandprix.cli.contest import contest
 from grandprix.cli.group import OneLineErrors
 from grandprix.cli.lobby import leaderboard, tables, watch
 from grandprix.cli.play import play
@@ -18,6 +19,7 @@ def main() -> None:
 
 
 main.add_command(arena)
+main.add_command(contest)
 main.add_command(play)
 main.add_command(tables)
 main.add_command(leaderboard)

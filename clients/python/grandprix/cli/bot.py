@@ -8,12 +8,15 @@ from typing import Any
 import click
 
 from grandprix import v1 as pb
-from grandprix.bot_loader import BotLoadError, load_bot
+from grandprix.cli.bot_names import default_name
 from grandprix.cli.identity import identity_options, sign_in
 from grandprix.cli.runner import Runner
 from grandprix.cli.server import Server, server_options
 from grandprix.cli.table_flags import given, table_flags
 from grandprix.cli.text import printable
+from grandprix.hosting.online import load_online
+from grandprix.hosting.python_bot import BotLoadError
+from grandprix.hosting.spec import parse_spec
 
 log = logging.getLogger("grandprix")
 
@@ -29,9 +32,16 @@ log = logging.getLogger("grandprix")
     default=20,
     show_default=True,
     metavar="N",
-    help="Races at once. Further invitations wait.",
+    help="Races at once. Further invitations and rematches wait.",
 )
 @click.option("--races", type=click.IntRange(1), metavar="N", help="Exit after this many races.")
+@click.option(
+    "--on-error",
+    type=click.Choice(["play", "resign"], case_sensitive=False),
+    default="play",
+    show_default=True,
+    help="When the bot fails to give a legal move: play the first one for it, or resign.",
+)
 @identity_options
 @server_options
 def bot(
@@ -41,20 +51,21 @@ def bot(
     match: bool,
     max_tables: int,
     races: int | None,
+    on_error: str,
     registration_key: str,
     register_again: bool,
     **flags: Any,
 ) -> None:
     """Put a bot online, to accept invitations and rematches.
 
-    BOT is FILE.py:CLASS or a built-in bot's name. Stop it at any time: the next run picks its
-    races up again.
+    BOT is file.py:Class, exec:COMMAND or a built-in bot's name, as in `grandprix arena`. Stop it
+    at any time: the next run picks its races up again.
     """
     options = given(flags)
     if options and not match:
         raise click.UsageError("a table's options are for --match: add it, or leave them out")
     try:
-        bot_class = load_bot(spec)
+        own_name, make_bot = load_online(parsed := parse_spec(spec))
     except BotLoadError as error:
         raise click.ClickException(str(error)) from None
     handler = logging.StreamHandler()
@@ -65,12 +76,20 @@ def bot(
 
     async def run() -> None:
         async with server.client(patience=math.inf) as client:
-            called = bot_class.__name__[:32] if name is None else name
+            called = default_name(own_name, parsed) if name is None else name
             player = await sign_in(
                 client, server, called, pb.PLAYER_KIND_BOT, registration_key, register_again
             )
             wanted = options if match else None
-            runner = Runner(client, player, bot_class, wanted, max_tables, races or math.inf)
+            runner = Runner(
+                client,
+                player,
+                make_bot,
+                wanted,
+                max_tables,
+                races or math.inf,
+                resigns=on_error == "resign",
+            )
             await runner.run()
             player = await client.get_player()
             log.info("Done. %s is rated %.0f.", printable(player.name), player.rating)

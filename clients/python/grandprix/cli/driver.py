@@ -2,40 +2,55 @@
 
 import asyncio
 import logging
-import reprlib
-import traceback
-from collections.abc import AsyncIterator
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
 
 import grandprix_engine as engine
 from grandprix import v1 as pb
 from grandprix import wire
 from grandprix.cli.tasks import in_thread, until_one_ends
 from grandprix.cli.text import printable
-from grandprix.errors import StaleDecision, error_of_failure
+from grandprix.errors import Refused, StaleDecision, error_of_failure
+from grandprix.hosting.online import OnlineBot
+from grandprix.hosting.python_bot import BotFailure
 from grandprix.session import AsyncPlaySession
+
+FINISH_SECONDS = 5
+"""How long the runner waits for a bot to take in the end of a race."""
 
 log = logging.getLogger("grandprix")
 
 
 class Driver:
-    """Each table has its own instance of the bot, which thinks about one view at a time."""
+    """Each table has its own bot, which thinks about one view at a time.
+
+    With `resign`, a bot that fails gives up the race. Without, the first legal move stands in.
+    """
 
     def __init__(
-        self, session: AsyncPlaySession, table_id: str, bot_class: type[engine.Bot]
+        self,
+        session: AsyncPlaySession,
+        table_id: str,
+        bot: OnlineBot,
+        resign: Callable[[str], Awaitable[object]] | None,
     ) -> None:
         self.table_id = table_id
-        self._session, self._bot_class = session, bot_class
-        self._bot: engine.Bot | None = None
+        self._session, self._bot, self._resign = session, bot, resign
         self._view = pb.View()
+        self._news: list[engine.Event] = []
+        self._server_ahead = 0.0  # its clock minus our monotonic one
         self._changed, self._over = asyncio.Event(), asyncio.Event()
         self._replies: asyncio.Queue[pb.Failure | None] = asyncio.Queue()
         self._answered = 0
         self._lost = False
 
-    def see(self, view: pb.View) -> None:
-        self._view = view
+    def see(self, update: pb.Update) -> None:
+        self._view = update.view
+        self._news += filter(None, map(wire.event_from_wire, update.events))
+        self._server_ahead = update.server_time.ToNanoseconds() / 1e9 - time.monotonic()
         self._changed.set()
-        if view.phase in (pb.PHASE_FINISHED, pb.PHASE_CANCELLED):
+        if update.view.phase in (pb.PHASE_FINISHED, pb.PHASE_CANCELLED):
             self._over.set()
 
     def hear(self, failure: pb.Failure | None) -> None:
@@ -58,52 +73,62 @@ class Driver:
 
     async def answer(self, view: pb.View) -> None:
         """Make the move that this view asks for, if any. A bot that hangs is left at the finish."""
-        number = view.decision.number
-        if view.decision.legal_moves and number > self._answered:
-            await until_one_ends(self._decide(number, wire.view_from_wire(view)), self._over.wait())
+        if view.decision.legal_moves and view.decision.number > self._answered:
+            news, self._news = self._news, []
+            await until_one_ends(self._decide(view, news), self._over.wait())
 
-    async def _decide(self, number: int, view: engine.View) -> None:
-        move = await in_thread(lambda: self._think(view))
-        if isinstance(move, str):
-            move = self._stand_in(view, move)
-        failure = await self._send(number, move)
-        if failure and move not in view.legal_moves and not _too_late(failure):
-            reason = printable(str(error_of_failure(failure)))
-            fault = f"returned an illegal move, {move!r}\n{reason}"
-            failure = await self._send(number, self._stand_in(view, fault))
+    async def finish(self, view: pb.View) -> None:
+        try:
+            async with asyncio.timeout(FINISH_SECONDS):
+                await in_thread(lambda: self._bot.finish(view, self._news))
+        except TimeoutError:
+            log.warning("%s: the bot is still busy after the finish", self.table_id)
+        except BotFailure as failure:
+            log.error("%s: the bot failed at the finish:\n%s", self.table_id, _lines(failure))
+        self.stop()
+
+    def stop(self) -> None:
+        self._bot.stop()
+
+    async def _decide(self, view: pb.View, news: list[engine.Event]) -> None:
+        number = view.decision.number
+        time_left = view.decision.deadline.ToNanoseconds() / 1e9 - self._server_ahead
+        time_left -= time.monotonic()
+        try:
+            move = await in_thread(lambda: self._bot.choose(view, news, time_left))
+        except BotFailure as fault:
+            failure = await self._recover(view, _lines(fault))
+        else:
+            failure = await self._send(number, wire.move_to_wire(move))
+            legal = wire.move_to_wire(move) in view.decision.legal_moves
+            if failure and not legal and not _too_late(failure):
+                reason = printable(str(error_of_failure(failure)))
+                failure = await self._recover(view, f"it chose {move!r}: {reason}")
         if failure is None or _too_late(failure):
             self._answered = number
         if failure:  # if a target has just retired, the view that shows it asks again
             reason = printable(str(error_of_failure(failure)))
             log.warning("%s: decision %d was refused: %s", self.table_id, number, reason)
 
-    def _think(self, view: engine.View) -> engine.Move | str:
-        """A move, or what went wrong."""
-        try:
-            if self._bot is None:
-                self._bot = self._bot_class()
-            move: object = self._bot.choose(view)
-        except BaseException as error:  # even sys.exit() ends only this decision
-            own_frames = error.__traceback__.tb_next if error.__traceback__ else None
-            lines = traceback.format_exception(type(error), error, own_frames)
-            return f"raised an exception\n{''.join(lines).rstrip()}"
-        try:
-            if isinstance(move, engine.Move):
-                return wire.move_from_wire(wire.move_to_wire(move))
-        except (TypeError, ValueError):
-            pass
-        return f"returned {reprlib.repr(move)}, which is not a Move"
+    async def _recover(self, view: pb.View, fault: str) -> pb.Failure | None:
+        seen = wire.view_from_wire(view)
+        fields = "".join(f"  {name}={value!r},\n" for name, value in seen._asdict().items())
+        then = "Resigning." if self._resign else f"Playing {seen.legal_moves[0]!r} instead."
+        report = "%s: the bot failed:\n%s\nThe view was View(\n%s)\n%s"
+        log.error(report, self.table_id, fault, fields, then)
+        if not self._resign:
+            return await self._send(view.decision.number, view.decision.legal_moves[0])
+        with suppress(Refused):  # the race has just finished
+            await self._resign(self.table_id)
+        return None
 
-    def _stand_in(self, view: engine.View, fault: str) -> engine.Move:
-        move = view.legal_moves[0]
-        fields = "".join(f"  {name}={value!r},\n" for name, value in view._asdict().items())
-        report = "%s: %s %s\nThe view was View(\n%s)\nPlaying %r instead."
-        log.error(report, self.table_id, self._bot_class.__name__, fault, fields, move)
-        return move
-
-    async def _send(self, decision: int, move: engine.Move) -> pb.Failure | None:
-        self._session.move(self.table_id, decision, wire.move_to_wire(move))
+    async def _send(self, decision: int, move: pb.Move) -> pb.Failure | None:
+        self._session.move(self.table_id, decision, move)
         return await self._replies.get()
+
+
+def _lines(failure: BotFailure) -> str:
+    return "\n".join(map(printable, str(failure).splitlines()))
 
 
 def _too_late(failure: pb.Failure) -> bool:

@@ -1,0 +1,96 @@
+"""`grandprix contest`."""
+
+import json
+import re
+from collections import Counter
+from itertools import combinations
+from pathlib import Path
+
+import pytest
+
+from grandprix.replay import read_replay, verify_replay
+
+FIELD = "random beginner intermediate random beginner"
+BOT = """
+from grandprix_engine import Bot
+class Mine(Bot):
+    def choose(self, view):
+        return view.legal_moves[{}]
+"""
+
+
+@pytest.fixture
+def contest(offline):
+    return lambda flags: offline(f"contest --seed s --distance 500 --workers 1 {flags}")
+
+
+@pytest.mark.parametrize("seats", [2, 3, 4])
+def test_all_meet_and_the_standings_follow_from_the_races(contest, seats):
+    status, output, _ = contest(f"{FIELD} --seats {seats} --races 6 --json")
+    report = json.loads(output)
+    races = list(zip(report["tables"], report["winners"], strict=True))
+    met = Counter(pair for table, _ in races for pair in combinations(sorted(table), 2))
+    assert (status, len(met), len(races)) == (0, 10, report["races"])
+    assert seats > 2 or set(met.values()) == {6}
+    for number, bot in enumerate(report["bots"]):
+        mine = [(t, (number in winners) / len(winners)) for t, winners in races if number in t]
+        assert (bot["races"], bot["wins"]) == pytest.approx((len(mine), sum(s for _, s in mine)))
+        assert bot["score"] == pytest.approx(sum(share - 1 / len(t) for t, share in mine))
+        assert bot["share"] == pytest.approx(bot["wins"] / bot["races"])
+        for rival, share in enumerate(bot["against"]):
+            shares = [share for table, share in mine if rival in table and rival != number]
+            assert share == (pytest.approx(sum(shares) / len(shares)) if shares else None)
+    by_rank = sorted(report["bots"], key=lambda bot: bot["rank"])
+    assert [bot["score"] for bot in by_rank] == sorted((b["score"] for b in by_rank), reverse=True)
+
+
+def test_a_class_with_broken_bots_is_ranked_the_same_on_any_number_of_workers(contest):
+    sources = {"ann": BOT.format(0), "bob": BOT.format(-1), "cat": "def (", "dan": "import gone"}
+    for student, source in sources.items():
+        Path(student).mkdir()
+        Path(student, "bot.py").write_text(source)
+    flags = " ".join(f"{each}/bot.py" for each in sources) + " --races 4 --save lost:bob"
+    status, output, errors = contest(flags)
+    assert contest(f"{flags} --workers 2") == (status, output, errors)
+
+    assert status == 1
+    assert errors.endswith(
+        "cat/bot.py failed in 12 of 12 races, dan/bot.py failed in 12 of 12 races\n"
+    )
+    assert re.search(r"(?m)^1 ann +12 +100\.0% +\+6\.0 +[\d.]+ +·+│·*━+●━+ *$", output)
+    assert re.search(r"(?m)^\d cat +12 +0\.0% +-6\.0 +[\d.]+ +━+●━+·*│·+ +12 *$", output)
+    assert re.search(r"(?m)^2 bob +0 +- +100 +100 *$", output)
+    replays = list(map(read_replay, Path("replays").iterdir()))
+    assert [sorted(seat.name for seat in each.view.seats) for each in replays] == [
+        ["ann", "bob"]
+    ] * 4
+    verify_replay(replays[0])
+
+
+def test_a_large_field_fits_a_terminal(commands):
+    shown = commands.terminal(
+        "contest", *["random"] * 20, "--races", "2", "--distance", "500"
+    ).read()
+    assert "380/380" in shown
+    results = re.sub(r"\x1b\[[0-9;?]*\w", "", shown).partition("380 races")[2].splitlines()
+    assert max(map(len, results)) <= 80
+    cells = [
+        line.split()[2:]
+        for line in results
+        if re.match(r" ?\d+ random +[\d-]+( +[\d-]+)* *$", line)
+    ]
+    assert sum(map(len, cells)) == 20 * 20
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("random", "2 to 64 bots, not 1"),
+        ("random " * 65, "not 65"),
+        ("random gone.py", "can't read gone.py"),
+        ("random " * 64 + "--races 1000", "2,016 meetings of 1,000 races are over 1,000,000"),
+    ],
+)
+def test_bad_input_is_one_line(contest, flags, cause):
+    status, output, errors = contest(flags)
+    assert (bool(status), output, errors.count("\n"), cause in errors) == (True, "", 1, True)
