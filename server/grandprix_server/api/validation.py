@@ -123,25 +123,24 @@ def options(asked: pb.TableOptions) -> pb.TableOptions:
 
 def _timer(asked: pb.TableOptions, name: str) -> float:
     least, most_with_bots, most = _TIMERS[name]
-    value = seconds(f"options.{name}", getattr(asked, name), least, most)
-    if value > most_with_bots and asked.admit != pb.PLAYER_KIND_HUMAN:
-        problem = (
-            f"must be from {least:g} to {most_with_bots} seconds unless options.admit is HUMAN"
-        )
-        raise InvalidField(f"options.{name}", problem)
-    return value
+    field, duration = f"options.{name}", getattr(asked, name)
+    if asked.admit == pb.PLAYER_KIND_HUMAN:
+        return seconds(field, duration, least, most)
+    if most_with_bots < seconds_of(duration) <= most:
+        bounds = f"from {least:g} to {most_with_bots} seconds"
+        raise InvalidField(field, f"must be {bounds}, unless options.admit is HUMAN")
+    return seconds(field, duration, least, most_with_bots)
 
 
 def match_options(asked: pb.TableOptions, kind: pb.PlayerKind.ValueType) -> pb.TableOptions:
     """As `options`, for a player of this kind. Those that mean the same share a pool."""
+    filled = options(asked)
     for field in ("seed", "unlisted", "invited_only"):
         if getattr(asked, field):
             raise InvalidField(f"options.{field}", "must be unset to find a match")
-    wanted = pb.TableOptions(admit=kind)
-    wanted.MergeFrom(asked)
-    filled = options(wanted)
-    if filled.admit != kind:
+    if filled.admit not in (pb.PLAYER_KIND_UNSPECIFIED, kind):
         raise InvalidField("options.admit", "must be unset, or your own kind, to find a match")
+    filled.admit = kind
     if seconds_of(filled.wait_timer) == WAITING_SECONDS:
         filled.ClearField("wait_timer")
     return filled

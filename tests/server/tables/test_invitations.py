@@ -88,7 +88,9 @@ async def test_slow_timers_are_for_humans_alone(node):
                 await call
             assert field in caught.value.message
             assert "HUMAN" in caught.value.message
-        await ann.FindMatch(options=slow)
+        await ann.FindMatch(options={"admit": HUMAN, **slow})
+        with refused("INVALID_FIELD"):
+            await bot.FindMatch(options={"admit": HUMAN, **slow})
 
 
 async def test_new_options_that_contradict_others_are_refused(node):
