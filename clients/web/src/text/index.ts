@@ -14,6 +14,11 @@ export const language = signal(
 );
 export const t = computed(() => languages[language.value] ?? en);
 
+/** One feature's words, in the language chosen. The compiler refuses a line left untranslated. */
+export function translated<Words>(en: Words, fr: NoInfer<Words>) {
+  return computed(() => (language.value === "fr" ? fr : en));
+}
+
 effect(() => {
   document.documentElement.lang = language.value;
 });
