@@ -118,9 +118,15 @@ def _drivers(table: pb.TableSummary) -> str:
     if table.standings:
         return ", ".join(f"{each.rank}. {table.seats[each.seat].name}" for each in table.standings)
     return ", ".join(
-        seat.name if seat.taken else "(reserved)" if seat.reserved_for else "(free)"
-        for seat in table.seats
+        _driver(seat, to_move=table.HasField("decision") and table.decision.seat == number)
+        for number, seat in enumerate(table.seats)
     )
+
+
+def _driver(seat: pb.SeatSummary, *, to_move: bool) -> str:
+    if not seat.taken:
+        return "(reserved)" if seat.reserved_for else "(free)"
+    return seat.name + " (away)" * seat.away + " (to move)" * to_move
 
 
 @click.command()

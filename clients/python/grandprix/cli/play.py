@@ -12,14 +12,15 @@ from grandprix import v1 as pb
 from grandprix.cli import identity
 from grandprix.cli.lookup import find_table
 from grandprix.cli.server import Server, server_options
-from grandprix.cli.table_flags import Seconds, given, table_flags
-from grandprix.cli.terminal.sitting import Sitting
+from grandprix.cli.table_flags import DAY, Seconds, given, table_flags
+from grandprix.cli.terminal.sitting import USUAL_WAIT, Sitting
 from grandprix.client import AsyncClient
 from grandprix.errors import InvalidArgument, NotFound
 from grandprix.messages import TableOptions
 
 FIRST_RACE_KM = 500
 BOT_DELAY = 0.8
+CLAIM_AFTER = 60
 LEVELS = {
     name.removeprefix("BOT_LEVEL_").lower(): level for name, level in pb.BotLevel.items() if level
 }
@@ -45,6 +46,19 @@ LEVELS = {
     help="Keep a seat for a player's id, or the name of one who is online. Repeat it for more.",
 )
 @table_flags
+@click.option(
+    "--claim-after",
+    type=Seconds(0, 3600),
+    metavar="SECONDS",
+    help="How long a player may be away before a rival can claim the race; 0 for no claims. "
+    f"{CLAIM_AFTER} by default, where strangers may sit and there is no move timer.",
+)
+@click.option(
+    "--wait-timer",
+    type=Seconds(60, 14 * DAY),
+    metavar="SECONDS",
+    help=f"How long the table waits for players; {USUAL_WAIT} by default.",
+)
 @click.option("--unlisted", is_flag=True, default=None, help="Admit only holders of the code.")
 @click.option("--seed", help="Deal from this text, to race the same cards again.")
 @click.option(
@@ -91,7 +105,7 @@ def play(
                 view = await _latest_race(client, player)
             elif match:
                 options.setdefault("distance_km", FIRST_RACE_KM)
-                view = await client.find_match(**options)
+                view = await client.find_match(**_for_people(options, strangers=True))
             else:
                 view = await _new_table(client, bots, invitees, options)
             await Sitting(client, view, player.player_id).run()
@@ -126,7 +140,22 @@ async def _new_table(
     options.setdefault("seats", 1 + len(bots) + len(invitees))
     options.setdefault("distance_km", FIRST_RACE_KM)
     ids = [await _player_id(client, invitee) for invitee in invitees]
+    open_seats = options["seats"] > 1 + len(bots) + len(ids)
+    if ids and not open_seats:
+        options["invited_only"] = True
+    options = _for_people(options, strangers=open_seats and not options.get("unlisted"))
     return await client.create_table(bots=[LEVELS[bot] for bot in bots], invitees=ids, **options)
+
+
+def _for_people(options: TableOptions, *, strangers: bool) -> TableOptions:
+    """A stranger who walks off shouldn't hold up the race, and a slow game mustn't tie up a bot."""
+    move_timer = options.get("move_timer") or 0
+    usual = CLAIM_AFTER if strangers and not move_timer else None
+    options["claim_after"] = options.get("claim_after", usual) or None
+    counter_timer, wait_timer = options.get("counter_timer") or 0, options.get("wait_timer") or 0
+    if move_timer > DAY or counter_timer > 60 or wait_timer > USUAL_WAIT:
+        options["admit"] = pb.PLAYER_KIND_HUMAN
+    return options
 
 
 def _folded(name: str) -> str:

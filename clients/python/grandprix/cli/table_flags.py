@@ -11,6 +11,7 @@ from grandprix.messages import TableOptions
 from grandprix_engine import CounterAttack
 from grandprix_engine.options import DISTANCES
 
+DAY = 24 * 60 * 60
 DISTANCE = click.Choice(DISTANCES)
 COUNTER_ATTACK = click.Choice([mode.name.lower() for mode in CounterAttack], case_sensitive=False)
 
@@ -45,13 +46,13 @@ def table_flags(command: Callable[..., None]) -> Callable[..., None]:
         ),
         click.option(
             "--move-timer",
-            type=Seconds(0.1, 24 * 3600),
+            type=Seconds(0.1, 7 * DAY),
             metavar="SECONDS",
             help="Time for a turn; none by default.",
         ),
         click.option(
             "--counter-timer",
-            type=Seconds(0.1, 60),
+            type=Seconds(0.1, 7 * DAY),
             metavar="SECONDS",
             help="Time to answer an attack; 10 by default.",
         ),

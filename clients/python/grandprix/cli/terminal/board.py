@@ -12,7 +12,7 @@ from grandprix.cli.terminal import words
 from grandprix.cli.terminal.questions import Question
 from grandprix.cli.text import printable
 
-PANEL_WIDTH = 39
+PANEL_WIDTH = 43
 PANEL_HEIGHT = 9
 
 
@@ -41,9 +41,10 @@ def track(view: pb.View, width: int) -> Group:
         driven = length * seat.car.km // max(view.options.distance_km, 1)
         colour = "dim" if seat.retired or not seat.taken else words.colour(number)
         lane = Text.assemble(("━" * driven + "►", colour), ("·" * (length - driven), "dim"), "▚")
+        away = [Text(" AWAY ", "reverse"), Text("  ")] * (seat.away and not seat.retired)
         km = (f" {seat.car.km:>4} km", "bold")
         lines.append(Text.assemble("» " if deciding else "  ", name, lane, km, no_wrap=True))
-        lines.append(Text.assemble(" " * (margin + 2), _state(view, seat), no_wrap=True))
+        lines.append(Text.assemble(" " * (margin + 2), *away, _state(view, seat), no_wrap=True))
     return Group(*lines)
 
 
@@ -82,13 +83,14 @@ def panel(view: pb.View, question: Question | None) -> RenderableType | None:
 def _hand(view: pb.View, numbers: dict[tuple[int, int], int]) -> Table:
     table = Table(box=None, padding=(0, 1, 0, 0), header_style="bold")
     table.add_column("  Your hand", width=21, no_wrap=True)
-    table.add_column("Play" if numbers else "", width=5)
+    table.add_column("Play" if numbers else "", width=12, no_wrap=True)
     table.add_column("Discard" if numbers else "", width=7)
     for card, copies in Counter(sorted(view.hand)).items():
         play, discard = (numbers.get((each, card)) for each in (pb.ACTION_PLAY, pb.ACTION_DISCARD))
         name = Text.assemble("  ", words.card(card), f" x{copies}" if copies > 1 else "")
         name.stylize("bold" if play else "none")
-        table.add_row(name, key(play) if play else "", Text(f" {discard or ''}"))
+        why_not = Text(words.why_not(view, card) if numbers else "", "dim")
+        table.add_row(name, key(play) if play else why_not, Text(f" {discard or ''}"))
     return table
 
 

@@ -31,16 +31,27 @@ class Question:
     """For a turn, whose choices are drawn on the hand: the number for each (action, card)."""
 
 
-def question_in(view: pb.View, player_id: str) -> Question | None:
+def question_in(view: pb.View, player_id: str, now: float) -> Question | None:
+    """`now` is by the server's clock."""
     if view.closed or not player_id:
         return None
     if view.phase == pb.PHASE_WAITING and view.creator_id == player_id:
         return _add_bot(view)
     if view.phase == pb.PHASE_FINISHED and view.HasField("my_seat"):
         return None if view.seats[view.my_seat].wants_rematch else _rematch(view)
+    if (when := claimable_at(view)) is not None:
+        return _claim(view) if now >= when else None
     if not view.decision.legal_moves or nothing_to_counter_with(view):
         return None
     return _counter(view) if view.decision.kind == pb.DECISION_KIND_COUNTER else _turn(view)
+
+
+def claimable_at(view: pb.View) -> float | None:
+    """From when the viewer may claim the turn of a rival who is away."""
+    mine = view.HasField("my_seat") and view.my_seat != view.decision.seat
+    if mine and view.decision.HasField("claimable_at"):
+        return view.decision.claimable_at.ToNanoseconds() / 1e9
+    return None
 
 
 def nothing_to_counter_with(view: pb.View) -> bool:
@@ -102,6 +113,16 @@ def _counter(view: pb.View) -> Question:
         for move in view.decision.legal_moves
     ]
     return Question(_key(view), attack(view), choices)
+
+
+def _claim(view: pb.View) -> Question:
+    table_id, number = view.table_id, view.decision.number
+    last_rival = sum(not seat.retired for seat in view.seats) == 2
+    wins = last_rival and not view.seats[view.my_seat].retired
+    label = Text("Claim the win" if wins else "Retire their car")
+    text = Text.assemble(words.driver(view, view.decision.seat), " is still away. Wait on, or:")
+    choice = Choice(label, lambda client: client.claim_timeout(table_id, number))
+    return Question(f"{table_id} {number} claim", text, [choice])
 
 
 def _rematch(view: pb.View) -> Question:

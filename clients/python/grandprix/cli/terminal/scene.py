@@ -21,6 +21,11 @@ def _blank_log() -> deque[Text]:
     return deque(maxlen=board.PANEL_HEIGHT - 1)
 
 
+def _clock(seconds: int) -> str:
+    hours, minutes = seconds // 3600, seconds // 60 % 60
+    return f"{hours}:{minutes:02}:{seconds % 60:02}" if hours else f"{minutes}:{seconds % 60:02}"
+
+
 @dataclass
 class Scene:
     view: pb.View
@@ -32,6 +37,10 @@ class Scene:
     reconnecting: bool = False
     server_ahead: float | None = None
     """The server's clock minus our monotonic one: deadlines are on the server's."""
+
+    @property
+    def server_now(self) -> float:
+        return time.monotonic() + self.server_ahead if self.server_ahead is not None else 0
 
     @property
     def racing(self) -> bool:
@@ -85,7 +94,11 @@ class Scene:
         if questions.nothing_to_counter_with(view):
             return Text.assemble(questions.attack(view), " You have nothing to counter with.")
         if view.phase == pb.PHASE_RACING and not view.decision.legal_moves:
-            return Text.assemble("Waiting for ", words.driver(view, view.decision.seat), "…")
+            waiting = Text.assemble("Waiting for ", words.driver(view, view.decision.seat))
+            if (when := questions.claimable_at(view)) and when > self.server_now > 0:
+                left = _clock(math.ceil(when - self.server_now))
+                return waiting.append(f", who is away. You can claim in {left}.")
+            return waiting.append(", who is away…" if view.seats[view.decision.seat].away else "…")
         if view.phase == pb.PHASE_WAITING:
             return Text("Waiting for players…")
         if view.phase == pb.PHASE_FINISHED and not view.closed:
@@ -96,12 +109,8 @@ class Scene:
         view = self.view
         if not view.HasField("decision") or self.server_ahead is None:
             return Text()
-        left = view.decision.deadline.ToNanoseconds() / 1e9 - self.server_ahead - time.monotonic()
+        left = view.decision.deadline.ToNanoseconds() / 1e9 - self.server_now
         seconds = max(math.ceil(left), 0)
         if seconds > 120 and not view.options.HasField("move_timer"):
             return Text()  # only the idle limit, and far off
-        hours, minutes = seconds // 3600, seconds // 60 % 60
-        clock = (
-            f"{hours}:{minutes:02}:{seconds % 60:02}" if hours else f"{minutes}:{seconds % 60:02}"
-        )
-        return Text(f"  {clock}", "bold red" if seconds <= HURRY else "dim")
+        return Text(f"  {_clock(seconds)}", "bold red" if seconds <= HURRY else "dim")

@@ -3,14 +3,13 @@
 import asyncio
 import logging
 import random
-import signal
 import time
 from contextlib import suppress
 
 from rich.text import Text
 
 from grandprix import v1 as pb
-from grandprix.cli.tasks import until_one_ends
+from grandprix.cli.tasks import cancel_when_told_to_stop, until_one_ends
 from grandprix.cli.terminal import questions, words
 from grandprix.cli.terminal.questions import Call, Question
 from grandprix.cli.terminal.scene import Scene
@@ -21,6 +20,8 @@ from grandprix.errors import GrandPrixError, LimitExceeded, Refused, StaleDecisi
 
 TICK = 0.25
 GOODBYE_SECONDS = 2
+USUAL_WAIT = 30 * 60
+"""A table that waits longer for its players doesn't expect them to sit and watch."""
 END_HELP = "Enter goes back to the race."
 NOT_NOW = "There is nothing to choose just now."
 TOO_LATE = "Time ran out, so the server moved for you."
@@ -40,12 +41,10 @@ class Sitting:
         self._asking = asyncio.Event()
 
     async def run(self) -> None:
-        jobs = [self._follow(), self._make_calls()]
+        cancel_when_told_to_stop()
+        jobs = [self._follow(), self._make_calls(), self._tick()]
         if self._screen.live:
             logging.getLogger("grandprix").disabled = True  # the scene tells of an outage
-            if task := asyncio.current_task():  # so that the terminal is put back
-                asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
-            jobs.append(self._tick())
         if self._screen.live or self._player_id:
             jobs.append(self._listen())
         try:
@@ -60,7 +59,10 @@ class Sitting:
         scene, table_id = self._scene, self._scene.view.table_id
         while table_id:
             scene.log.clear()
-            async for update in self._client.stream_events(table_id, invite_code=self._invite_code):
+            code = self._invite_code
+            async for update in self._client.stream_events(
+                table_id, invite_code=code, presence=True
+            ):
                 self._take_in(update)
                 if update.view.HasField("result") and not (self._player_id or self._screen.live):
                     return  # a script that watches shouldn't wait minutes for a rematch
@@ -72,9 +74,11 @@ class Sitting:
     def _take_in(self, update: pb.Update) -> None:
         scene, view = self._scene, update.view
         was_asked, finished = self._asked is not None, scene.view.HasField("result")
+        presence = words.comings_and_goings(scene.view, view)
         scene.view = view
         scene.server_ahead = update.server_time.ToNanoseconds() / 1e9 - time.monotonic()
         lines = [line for event in update.events if (line := words.sentence(view, event))]
+        lines += presence
         scene.log.extend(lines)
         if not self._screen.live:
             for line in lines:
@@ -89,7 +93,7 @@ class Sitting:
             self._tell(TOO_LATE)
         if questions.nothing_to_counter_with(view):
             self._accept_soon(view)
-        self._ask(questions.question_in(view, self._player_id))
+        self._ask()
         waiting = view.phase == pb.PHASE_WAITING or (view.HasField("result") and not finished)
         if waiting and not scene.question and self._player_id and not self._screen.live:
             self._screen.print(scene.still(self._screen.width))
@@ -103,7 +107,8 @@ class Sitting:
             pause = allowed * random.uniform(0.1, 0.25)
             asyncio.get_running_loop().call_later(pause, self._calls.put_nowait, accept)
 
-    def _ask(self, question: Question | None) -> None:
+    def _ask(self) -> None:
+        question = questions.question_in(self._scene.view, self._player_id, self._scene.server_now)
         if question and question.key == self._answered:
             question = None
         changed = (question and question.key) != (self._asked and self._asked.key)
@@ -141,7 +146,7 @@ class Sitting:
             except (Refused, LimitExceeded) as error:
                 self._tell(f"Refused: {printable(error.message)}")
                 self._answered = ""
-                self._ask(questions.question_in(self._scene.view, self._player_id))
+                self._ask()
 
     # What the player types
 
@@ -209,27 +214,37 @@ class Sitting:
 
     async def _tick(self) -> None:
         while True:
+            if questions.claimable_at(self._scene.view):  # time alone brings this question
+                self._ask()
             self._draw()
             await asyncio.sleep(TICK)
 
     async def _say_goodbye(self) -> None:
-        """Leave the last picture in the scrollback, and nobody waiting on this player."""
-        scene, view, client = self._scene, self._scene.view, self._client
+        """Leave nobody waiting on this player, and the last picture in the scrollback."""
+        scene = self._scene
         scene.question = None
+        if not self._farewell and self._player_id:  # first, since the terminal may be gone
+            with suppress(GrandPrixError, TimeoutError):
+                async with asyncio.timeout(GOODBYE_SECONDS):
+                    self._farewell = await self._leave()
         if self._screen.live or not self._player_id:
             self._screen.print(scene.still(self._screen.width))
         if self._farewell:
             self._screen.print(Text(self._farewell))
-        elif scene.racing:
-            self._screen.print(Text("The race goes on. `grandprix play --resume` returns to it."))
-        elif self._player_id and not view.closed:
-            with suppress(GrandPrixError, TimeoutError):
-                async with asyncio.timeout(GOODBYE_SECONDS):
-                    if view.phase == pb.PHASE_FINISHED:
-                        await client.answer_rematch(view.table_id, accept=False)
-                    elif view.phase == pb.PHASE_WAITING and view.creator_id == self._player_id:
-                        await client.cancel_table(view.table_id)
-                        self._screen.print(Text("The table was cancelled."))
-                    elif view.phase == pb.PHASE_WAITING:
-                        await client.leave_table(view.table_id)
-                        self._screen.print(Text("You left the table."))
+
+    async def _leave(self) -> str:
+        """Returns what to tell the player."""
+        view, client = self._scene.view, self._client
+        if self._scene.racing:
+            return "The race goes on. `grandprix play --resume` returns to it."
+        if view.phase == pb.PHASE_FINISHED and not view.closed:
+            await client.answer_rematch(view.table_id, accept=False)
+        if view.phase != pb.PHASE_WAITING:
+            return ""
+        if view.creator_id and view.options.wait_timer.seconds > USUAL_WAIT:
+            return "Your seat is kept. `grandprix play --resume` returns to it."
+        if view.creator_id == self._player_id:
+            await client.cancel_table(view.table_id)
+            return "The table was cancelled."
+        await client.leave_table(view.table_id)
+        return "You left the table."

@@ -22,6 +22,39 @@ Play [green]Go[/] to get rolling, then [blue]distance[/] cards (at most two of 2
 A [yellow]protection[/] lasts for good and gives another turn, or counters an attack."""
 
 
+_WHY_NOT = {
+    pb.ERROR_REASON_CAR_NOT_ROLLING: "not rolling",
+    pb.ERROR_REASON_CAR_SLOWED: "slow zone",
+    pb.ERROR_REASON_PAST_THE_FINISH: "too far",
+    pb.ERROR_REASON_KM_200_LIMIT: "two used",
+    pb.ERROR_REASON_NOTHING_TO_REMEDY: "not needed",
+    pb.ERROR_REASON_TARGET_NOT_ROLLING: "rival halted",
+    pb.ERROR_REASON_TARGET_PROTECTED: "rival immune",
+    pb.ERROR_REASON_TARGET_ALREADY_SLOWED: "rival slowed",
+}
+
+
+def why_not(view: pb.View, card: int) -> str:
+    """In a word or two, for a card that has no legal play."""
+    reasons = {each.reason for each in view.decision.unplayable if each.move.card == card}
+    reasons.discard(pb.ERROR_REASON_TARGET_RETIRED)
+    if len(reasons) > 1:
+        return "no target"
+    return _WHY_NOT.get(reasons.pop(), "") if reasons else ""
+
+
+def comings_and_goings(before: pb.View, view: pb.View) -> list[Text]:
+    if view.closed or view.table_id != before.table_id:
+        return []
+    return [
+        Text.assemble(driver(view, number), " is away" if seat.away else " is back")
+        for number, (was, seat) in enumerate(zip(before.seats, view.seats, strict=True))
+        if seat.away != was.away
+        and seat.player_id == was.player_id
+        and not (view.HasField("my_seat") and number == view.my_seat)
+    ]
+
+
 def label(enum: Any, value: int) -> str:
     """CAR_STATUS_OUT_OF_FUEL as "out of fuel". A newer server's value shows as its number."""
     if value not in enum.values():
@@ -103,6 +136,7 @@ def closing(reason: int) -> str:
         pb.CLOSE_REASON_REMATCH_DECLINED: "There will be no rematch.",
         pb.CLOSE_REASON_EXPIRED: "The table has closed: nobody came in time.",
         pb.CLOSE_REASON_CANCELLED: "The table was cancelled.",
+        pb.CLOSE_REASON_DECLINED: "The invitation was declined.",
         pb.CLOSE_REASON_OPERATOR: "The server's operator closed the table.",
     }
     return reasons.get(reason, "The table has closed.")
