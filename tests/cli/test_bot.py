@@ -116,6 +116,19 @@ def test_it_picks_its_races_up_after_its_own_restart_and_the_servers(commands_fo
             assert race(rival, table_id).result.reason != pb.FINISH_REASON_LAST_CAR
 
 
+def test_a_stopped_bot_gives_up_its_waiting_seats_and_keeps_its_races(commands, rival):
+    runner = online(commands, "beginner", "--match", "--seats", "4", "--move-timer", "78")
+    waiting, racing = (rival.create_table(invitees=[runner.id], seats=n).table_id for n in (3, 2))
+    wait_until(lambda: runner.output().count("waiting for the other seats") == 2)
+    wait_until(lambda: f"{racing}: racing" in runner.output())
+    runner.send_signal(signal.SIGTERM)
+    assert runner.wait(60) == 130
+    for table_id in re.findall(r"(\w+): waiting for", runner.output()):
+        assert runner.id not in [seat.player_id for seat in rival.get_table(table_id).seats]
+    assert rival.get_table(waiting).phase == pb.PHASE_WAITING
+    assert rival.get_table(racing).phase == pb.PHASE_RACING
+
+
 def test_two_bots_find_each_other_and_are_rated(commands, rival):
     flags = ["--match", "--races", "2", "--distance", "500", "--move-timer", "77"]
     runners = [commands.start("bot", "beginner", "--name", name, *flags) for name in ("A", "B")]

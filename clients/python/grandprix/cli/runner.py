@@ -11,7 +11,7 @@ from typing import Any
 
 from grandprix import v1 as pb
 from grandprix.cli.driver import Driver
-from grandprix.cli.tasks import until_one_ends
+from grandprix.cli.tasks import GOODBYE_SECONDS, cancel_when_told_to_stop, until_one_ends
 from grandprix.cli.text import printable
 from grandprix.client import AsyncClient
 from grandprix.errors import GrandPrixError, LimitExceeded, Refused
@@ -58,12 +58,24 @@ class Runner:
 
     async def run(self) -> None:
         """Until it has run its races, or the server turns the player away."""
+        cancel_when_told_to_stop()
         try:
             await until_one_ends(self._follow_lobby(), self._follow_races())
         finally:
             self._session.close()
             for task in self._tasks:
                 task.cancel()
+            await self._give_up_waiting_seats()
+
+    async def _give_up_waiting_seats(self) -> None:
+        """Or a race would start against a bot that has stopped."""
+        with suppress(GrandPrixError, TimeoutError):
+            async with asyncio.timeout(GOODBYE_SECONDS):
+                waiting = self._client.list_tables(phases=[pb.PHASE_WAITING], mine=True)
+                for table in [table async for table in waiting]:
+                    with suppress(GrandPrixError):  # it may have started meanwhile
+                        await self._client.leave_table(table.table_id)
+                        log.info("%s: gave up its seat", table.table_id)
 
     async def _follow_lobby(self) -> None:
         lobby = self._client.watch_my_tables()

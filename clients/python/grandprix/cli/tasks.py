@@ -10,6 +10,9 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+GOODBYE_SECONDS = 2
+"""How long a command that is stopping may spend on telling the server."""
+
 
 async def until_one_ends(*jobs: Coroutine[Any, Any, object]) -> None:
     """Cancel the rest when the first ends, and raise what it raised."""

@@ -9,7 +9,7 @@ from contextlib import suppress
 from rich.text import Text
 
 from grandprix import v1 as pb
-from grandprix.cli.tasks import cancel_when_told_to_stop, until_one_ends
+from grandprix.cli.tasks import GOODBYE_SECONDS, cancel_when_told_to_stop, until_one_ends
 from grandprix.cli.terminal import questions, words
 from grandprix.cli.terminal.questions import Call, Question
 from grandprix.cli.terminal.scene import Scene
@@ -19,7 +19,6 @@ from grandprix.client import AsyncClient
 from grandprix.errors import GrandPrixError, LimitExceeded, Refused, StaleDecision
 
 TICK = 0.25
-GOODBYE_SECONDS = 2
 USUAL_WAIT = 30 * 60
 """A table that waits longer for its players doesn't expect them to sit and watch."""
 END_HELP = "Enter goes back to the race."
