@@ -4,6 +4,7 @@ import json
 
 import httpx
 
+from grandprix import Client
 from grandprix import v1 as pb
 
 
@@ -68,3 +69,44 @@ def test_tables_lists_names_as_text(commands, rival):
     row = " ".join(listing.stdout.splitlines()[1].split())
     assert row == f"{table.table_id} waiting 500 km, rated [b]x[/b] :smile: [/], (free), (free)"
     assert "--limit" in listing.stderr
+
+
+def test_an_export_resumes_and_verifies_as_a_whole(commands_for, server_process, tmp_path):
+    commands, folder = commands_for(server_process.grpc), tmp_path / "a" / "b"
+    with Client(server_process.grpc) as client:
+        client.register("Ann")
+        tables = [client.create_table(bots=[pb.BOT_LEVEL_BEGINNER]).table_id for _ in range(4)]
+        for table_id in tables[1:]:
+            client.resign(table_id)
+        assert "3 new, 0 there" in commands.run("replay", "--finished", "--out", folder).stdout
+        client.resign(tables[0])  # the oldest table finishes last
+    (folder / f"{tables[2]}.json").unlink()
+    assert "2 new, 2 there" in commands.run("replay", "--finished", "--out", folder).stdout
+    assert sorted(path.stem for path in folder.iterdir()) == sorted(tables)
+    assert commands.run("verify", folder).stdout.endswith("Sound: all 4.\n")
+
+    first, second, *_ = sorted(folder.iterdir())
+    first.write_text(first.read_text()[:-500])
+    result = commands.run("verify", first, folder / "gone.json", second, tables[0])
+    assert (result.exit_code, result.stderr) == (1, "grandprix: 2 of 4 failed\n")
+    verdicts = [line.partition(": ")[2][:20] for line in result.stdout.splitlines()]
+    assert verdicts == [
+        "FAILED: it is cut sh",
+        "FAILED: No such file",
+        *["sound, won by Beginn"] * 2,
+    ]
+
+
+def test_a_replay_is_of_one_table_or_of_all(commands, tmp_path):
+    for flags in ([], ["--finished"], ["--out", tmp_path], ["t", "--finished", "--out", tmp_path]):
+        assert "either TABLE" in commands.error("replay", *flags)
+    assert "no *.json" in commands.error("verify", tmp_path)
+
+
+def test_listings_as_json(commands, rival):
+    _, table = rival.create_table(), rival.create_table(seats=3)
+    [listed] = json.loads(commands.run("tables", "--json", "--limit", 1).stdout)
+    assert (listed["tableId"], listed["seats"][0]["name"]) == (table.table_id, "Rival")
+    assert listed["seats"][1]["taken"] is False
+    players = json.loads(commands.run("leaderboard", "--json", "--limit", 100).stdout)
+    assert [each["playerId"] for each in players] == [p.player_id for p in rival.list_leaderboard()]

@@ -58,6 +58,7 @@ def test_the_rollout_bot_races_in_twenty_lines(start):
 
 def test_a_saved_race_verifies(start):
     assert "Sound" in output(start("grandprix verify"))
+    assert "decision 1 of" in output(start("--step"))
 
 
 def test_the_bot_reaches_the_leaderboard(start, server_process):

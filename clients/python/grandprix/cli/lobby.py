@@ -1,9 +1,14 @@
 """`grandprix tables`, `grandprix leaderboard` and `grandprix watch`."""
 
 import asyncio
+import json
+import os
 import unicodedata
+from collections.abc import Sequence
 
 import click
+from google.protobuf.json_format import MessageToDict
+from google.protobuf.message import Message
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -11,11 +16,14 @@ from rich.text import Text
 from grandprix import v1 as pb
 from grandprix.cli import identity
 from grandprix.cli.lookup import find_table
+from grandprix.cli.replays import load_replay
 from grandprix.cli.server import Server, server_options
 from grandprix.cli.terminal import words
+from grandprix.cli.terminal.review import Review
 from grandprix.cli.terminal.sitting import Sitting
 from grandprix.cli.text import printable
 from grandprix.client import AsyncClient
+from grandprix.replay import ReplayError
 
 OPEN = (pb.PHASE_WAITING, pb.PHASE_RACING)
 
@@ -27,6 +35,9 @@ _limit_option = click.option(
     metavar="N",
     help="The most to list.",
 )
+_json_option = click.option(
+    "--json", "as_json", is_flag=True, help="Print a list of the protocol's messages, as JSON."
+)
 
 
 @click.command()
@@ -34,8 +45,11 @@ _limit_option = click.option(
 @click.option("--mine", is_flag=True, help="Only your own, unlisted ones too.")
 @click.option("--name", help="With --mine, whose.  [default: the last name used here]")
 @_limit_option
+@_json_option
 @server_options
-def tables(server: Server, finished: bool, mine: bool, name: str | None, limit: int) -> None:
+def tables(
+    server: Server, finished: bool, mine: bool, name: str | None, limit: int, as_json: bool
+) -> None:
     """List the tables that are waiting or racing, newest first."""
 
     async def fetch() -> list[pb.TableSummary]:
@@ -51,29 +65,36 @@ def tables(server: Server, finished: bool, mine: bool, name: str | None, limit: 
         return found
 
     found = asyncio.run(fetch())
-    if not found:
+    if as_json:
+        _print_json(found[:limit])
+    elif found:
+        _print_tables(found[:limit], finished=finished)
+    else:
         click.echo(
             f"No {'finished' if finished else 'open'} tables. `grandprix play` starts a race."
         )
-        return
+    if len(found) > limit:
+        click.echo("There are more: raise --limit to see them.", err=True)
+
+
+def _print_tables(found: list[pb.TableSummary], *, finished: bool) -> None:
     listing = Table(box=None, pad_edge=False, header_style="bold")
     for title in ("Table", "Phase", "Race"):
         listing.add_column(title, no_wrap=True)
     listing.add_column("Standings" if finished else "Drivers", overflow="fold")
-    for table in found[:limit]:
+    for table in found:
         race = f"{table.options.distance_km} km{', rated' * table.rated}"
         cells = (table.table_id, words.label(pb.Phase, table.phase), race, _drivers(table))
         listing.add_row(*(Text(printable(cell)) for cell in cells))
     _print(listing)
-    if len(found) > limit:
-        click.echo("There are more: raise --limit to see them.", err=True)
 
 
 @click.command()
 @click.option("--bots", is_flag=True, help="The remote bots' instead of the humans'.")
 @_limit_option
+@_json_option
 @server_options
-def leaderboard(server: Server, bots: bool, limit: int) -> None:
+def leaderboard(server: Server, bots: bool, limit: int, as_json: bool) -> None:
     """List the best players."""
 
     async def fetch() -> list[pb.Player]:
@@ -86,7 +107,11 @@ def leaderboard(server: Server, bots: bool, limit: int) -> None:
                     break
         return found
 
-    if not (found := asyncio.run(fetch())):
+    found = asyncio.run(fetch())
+    if as_json:
+        _print_json(found)
+        return
+    if not found:
         others = "" if bots else " `grandprix leaderboard --bots` has the bots."
         click.echo(f"No {'bot' if bots else 'human'} has finished a rated race yet.{others}")
         return
@@ -95,6 +120,11 @@ def leaderboard(server: Server, bots: bool, limit: int) -> None:
         name = Text(printable(player.name))
         listing.add_row(str(place), name, f"{player.rating:.0f}", str(player.rated_races))
     _print(listing)
+
+
+def _print_json(messages: Sequence[Message]) -> None:
+    fields = [MessageToDict(each, always_print_fields_with_no_presence=True) for each in messages]
+    click.echo(json.dumps(fields))
 
 
 def _print(listing: Table) -> None:
@@ -130,13 +160,24 @@ def _driver(seat: pb.SeatSummary, *, to_move: bool) -> str:
 
 
 @click.command()
-@click.argument("table", required=False)
+@click.argument("table", metavar="[TABLE|FILE]", required=False)
+@click.option("--step", is_flag=True, help="Walk through a finished race, with all hands shown.")
 @server_options
-def watch(server: Server, table: str | None) -> None:
+def watch(server: Server, table: str | None, step: bool) -> None:
     """Watch a race.
 
-    TABLE is its id or its invite code. Without one, it is the newest race under way.
+    TABLE is its id or its invite code. Without one, it is the newest race under way. A FILE
+    is a replay, which is always shown as with --step.
     """
+    if table is None and step:
+        raise click.UsageError("--step needs a replay's file, or a finished table")
+    if table is not None and (step or os.path.isfile(table)):  # noqa: PTH113 (it never raises)
+        try:
+            review = Review(load_replay(server, table))
+        except ReplayError as error:
+            raise click.ClickException(f"{table}: {error}") from None
+        review.run()
+        return
 
     async def run() -> None:
         async with server.client() as client:
