@@ -97,6 +97,15 @@ class Client:
     get_replay = _waiting(AsyncClient.get_replay)
     list_frames = _waiting(AsyncClient.list_frames)
 
+    create_tournament = _waiting(AsyncClient.create_tournament)
+    join_tournament = _waiting(AsyncClient.join_tournament)
+    leave_tournament = _waiting(AsyncClient.leave_tournament)
+    start_tournament = _waiting(AsyncClient.start_tournament)
+    cancel_tournament = _waiting(AsyncClient.cancel_tournament)
+    get_tournament = _waiting(AsyncClient.get_tournament)
+    list_tournaments = _iterating(AsyncClient.list_tournaments)
+    watch_tournament = _iterating(AsyncClient.watch_tournament)
+
     def play(self) -> "PlaySession":
         """Many tables on one stream: the fast path."""
         return PlaySession(self._client.play())

@@ -23,7 +23,12 @@ _LOOPBACK = re.compile(r"(localhost|127(\.\d+){3}|\[::1\]):")
 _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----")
 _METHODS = {
     method.input_type.name: method
-    for request in (pb.RegisterRequest, pb.CreateTableRequest, pb.SubmitMoveRequest)
+    for request in (
+        pb.RegisterRequest,
+        pb.CreateTableRequest,
+        pb.SubmitMoveRequest,
+        pb.CreateTournamentRequest,
+    )
     for service in request.DESCRIPTOR.file.services_by_name.values()
     for method in service.methods
 }

@@ -5,6 +5,7 @@ import re
 import uuid
 from collections.abc import AsyncGenerator, Iterable, Sequence
 from contextlib import aclosing
+from datetime import datetime
 from typing import Any, Self, Unpack
 from weakref import WeakValueDictionary
 
@@ -154,10 +155,17 @@ class AsyncClient:
         await self._call(pb.CancelTableRequest(table_id=table_id), pb.CancelTableResponse)
 
     def list_tables(
-        self, *, phases: Iterable[pb.Phase.ValueType] = (), mine: bool = False
+        self,
+        *,
+        phases: Iterable[pb.Phase.ValueType] = (),
+        mine: bool = False,
+        tournament_id: str | None = None,
+        invite_code: str = "",
     ) -> AsyncGenerator[pb.TableSummary]:
-        """Newest first."""
-        request = pb.ListTablesRequest(phases=phases, mine=mine)
+        """Newest first. The invite code is the tournament's, for an outsider to an unlisted one."""
+        request = pb.ListTablesRequest(
+            phases=phases, mine=mine, tournament_id=tournament_id, invite_code=invite_code
+        )
         return self._pages(request, pb.ListTablesResponse, "tables")
 
     async def watch_my_tables(
@@ -260,6 +268,79 @@ class AsyncClient:
         """A finished race as a view and every hand after each command, from the deal."""
         request = pb.ListFramesRequest(table_id=table_id, invite_code=invite_code)
         return list((await self._call(request, pb.ListFramesResponse)).frames)
+
+    # Tournaments
+
+    async def create_tournament(
+        self,
+        name: str,
+        *,
+        rounds: int = 0,
+        races_per_round: int = 1,
+        round_pause: float | None = None,
+        starts_at: datetime | None = None,
+        request_id: str = "",
+        **table: Unpack[TableOptions],
+    ) -> pb.Tournament:
+        """Further keywords are its tables' options. A time without a zone is local."""
+        options = pb.TournamentOptions(
+            name=name,
+            table=table_options(table),
+            rounds=rounds,
+            races_per_round=races_per_round,
+            round_pause=None if round_pause is None else duration("round_pause", round_pause),
+        )
+        if starts_at:
+            options.starts_at.FromDatetime(starts_at.astimezone())
+        request = pb.CreateTournamentRequest(options=options, request_id=request_id or _new_id())
+        return (await self._call(request, pb.CreateTournamentResponse)).tournament
+
+    async def join_tournament(
+        self, tournament_id: str = "", *, invite_code: str = ""
+    ) -> pb.Tournament:
+        """Either argument finds it. Its tables then come through `watch_my_tables`."""
+        request = pb.JoinTournamentRequest(tournament_id=tournament_id, invite_code=invite_code)
+        return (await self._call(request, pb.JoinTournamentResponse)).tournament
+
+    async def leave_tournament(self, tournament_id: str, *, player_id: str = "") -> None:
+        """With a player's id, the organizer removes that entrant."""
+        request = pb.LeaveTournamentRequest(tournament_id=tournament_id, player_id=player_id)
+        await self._call(request, pb.LeaveTournamentResponse)
+
+    async def start_tournament(self, tournament_id: str) -> pb.Tournament:
+        request = pb.StartTournamentRequest(tournament_id=tournament_id)
+        return (await self._call(request, pb.StartTournamentResponse)).tournament
+
+    async def cancel_tournament(self, tournament_id: str) -> None:
+        request = pb.CancelTournamentRequest(tournament_id=tournament_id)
+        await self._call(request, pb.CancelTournamentResponse)
+
+    async def get_tournament(
+        self, tournament_id: str = "", *, invite_code: str = ""
+    ) -> pb.Tournament:
+        """Either argument finds it."""
+        request = pb.GetTournamentRequest(tournament_id=tournament_id, invite_code=invite_code)
+        return (await self._call(request, pb.GetTournamentResponse)).tournament
+
+    def list_tournaments(
+        self, *, phases: Iterable[pb.Phase.ValueType] = (), mine: bool = False
+    ) -> AsyncGenerator[pb.Tournament]:
+        """Newest first, and without their standings."""
+        request = pb.ListTournamentsRequest(phases=phases, mine=mine)
+        return self._pages(request, pb.ListTournamentsResponse, "tournaments")
+
+    async def watch_tournament(
+        self, tournament_id: str = "", *, invite_code: str = ""
+    ) -> AsyncGenerator[pb.Tournament]:
+        """The whole tournament at each change, until it is finished or cancelled."""
+        request = pb.WatchTournamentRequest(tournament_id=tournament_id, invite_code=invite_code)
+        stream = self._connection.stream(lambda: request, pb.WatchTournamentResponse)
+        async with aclosing(stream):
+            async for response in stream:
+                if not response.heartbeat:
+                    yield response.tournament
+                    if response.tournament.phase in (pb.PHASE_FINISHED, pb.PHASE_CANCELLED):
+                        return
 
     async def _pages(self, request: Any, response: type[Any], field: str) -> AsyncGenerator[Any]:
         while True:

@@ -44,7 +44,7 @@ class PermissionDenied(GrandPrixError):
 
 
 class NotFound(GrandPrixError):
-    """No such table or player."""
+    """No such table, tournament or player."""
 
 
 class Refused(GrandPrixError):

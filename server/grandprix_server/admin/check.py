@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from grandprix import v1 as pb
 from grandprix.replay import ReplayError, verify_replay
 from grandprix_engine.shuffle import commitment_to
+from grandprix_server.admin.check_tournaments import tournament_faults
 from grandprix_server.admin.opening import existing_store, tables_of
 from grandprix_server.errors import OperatorError, StoreUnavailable, TableNotFound, TableWrittenOff
 from grandprix_server.storage.database import Database
@@ -26,7 +27,10 @@ class _Damage(Exception):
 
 
 async def check(location: str, report: Callable[[str, str], None]) -> Counter[str]:
-    """Reports each damaged table with its fault. Counts "tables", "races" and "damaged"."""
+    """Reports each damaged table or tournament with its fault.
+
+    Counts "tables", "races", "damaged", "tournaments" and "damaged tournaments".
+    """
     counts: Counter[str] = Counter()
     async with existing_store(location) as store:
         database, tables = store.database, tables_of(store)
@@ -44,6 +48,11 @@ async def check(location: str, report: Callable[[str, str], None]) -> Counter[st
                 counts["damaged"] += 1
                 report(table_id, _describe(error))
             tables.loaded.clear()
+        async for tournament_id, fault in tournament_faults(store):
+            counts["tournaments"] += 1
+            if fault:
+                counts["damaged tournaments"] += 1
+                report(tournament_id, fault)
     return counts
 
 

@@ -74,11 +74,14 @@ async def restore(database: str, file: Path) -> None:
 
 @_command
 async def check(database: str) -> None:
-    """Verify every table's log, and name the damaged ones."""
+    """Verify every table's log and every tournament, and name the damaged ones."""
     counts = await check_store(database, lambda table, fault: click.echo(f"{table}: {fault}"))
     if counts["damaged"]:
         raise OperatorError(f"damaged tables: {counts['damaged']} of {counts['tables']}")
-    click.echo(f"No damage. Tables: {counts['tables']}. Races verified: {counts['races']}.")
+    if damaged := counts["damaged tournaments"]:
+        raise OperatorError(f"damaged tournaments: {damaged} of {counts['tournaments']}")
+    more = f" Tournaments: {counts['tournaments']}." if counts["tournaments"] else ""
+    click.echo(f"No damage. Tables: {counts['tables']}. Races verified: {counts['races']}.{more}")
 
 
 @_command

@@ -222,6 +222,12 @@ def _checked(asked: pb.TournamentOptions) -> pb.TournamentOptions:
 def _checked_table(asked: pb.TableOptions) -> pb.TableOptions:
     if asked.seed:
         raise InvalidField("options.table.seed", "must be unset: every race gets a fresh deal")
+    if asked.invited_only:
+        raise InvalidField(
+            "options.table.invited_only", "must be unset: the server fills the seats"
+        )
+    if asked.HasField("claim_after"):
+        raise InvalidField("options.table.claim_after", "must be unset: every turn has a timer")
     table = pb.TableOptions(move_timer=duration_of(_DEFAULT_MOVE_TIMER), casual=True)
     if asked.HasField("move_timer"):
         table.move_timer.Clear()

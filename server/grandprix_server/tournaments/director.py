@@ -154,8 +154,9 @@ class Director:
             step = partial(lifecycle.begin_round, plan=plan, playing=assumed, now=self._clock.now())
             if await change(step):
                 await self._make_tables(it, plan.number, plan.races)
-                metrics.ROUND_SECONDS.observe(time.perf_counter() - started)
-                log.info("round started", tournament_id=it.tournament_id, round=plan.number)
+                metrics.ROUND_SECONDS.observe(seconds := round(time.perf_counter() - started, 3))
+                about = {"tournament_id": it.tournament_id, "round": plan.number}
+                log.info("round started", **about, tables=len(plan.races), seconds=seconds)
                 return
 
     async def _make_tables(self, it: Tournament, number: int, races: Sequence[RoundRace]) -> None:

@@ -38,6 +38,8 @@ async def test_the_defaults(node):
         ({"starts_at": {"seconds": 1}}, "options.starts_at"),
         ({"starts_at": {"seconds": 2**62}}, "options.starts_at"),
         ({"table": {"seed": "monaco"}}, "options.table.seed"),
+        ({"table": {"invited_only": True}}, "options.table.invited_only"),
+        ({"table": {"claim_after": {"seconds": 60}}}, "options.table.claim_after"),
         ({"table": {"seats": 5}}, "options.table.seats"),
         ({"table": {"move_timer": {}}}, "options.table.move_timer"),
     ],

@@ -10,6 +10,7 @@ from grandprix.cli.group import OneLineErrors
 from grandprix.cli.lobby import leaderboard, tables, watch
 from grandprix.cli.play import play
 from grandprix.cli.replays import replay, verify
+from grandprix.cli.tournament import tournament
 
 
 @click.group(cls=OneLineErrors, context_settings={"help_option_names": ["-h", "--help"]})
@@ -25,6 +26,7 @@ main.add_command(tables)
 main.add_command(leaderboard)
 main.add_command(watch)
 main.add_command(bot)
+main.add_command(tournament)
 main.add_command(replay)
 main.add_command(verify)
 main.add_command(bench)

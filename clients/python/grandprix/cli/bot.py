@@ -9,6 +9,7 @@ import click
 
 from grandprix import v1 as pb
 from grandprix.cli.bot_names import default_name
+from grandprix.cli.entrant import Entry
 from grandprix.cli.identity import identity_options, sign_in
 from grandprix.cli.runner import Runner
 from grandprix.cli.server import Server, server_options
@@ -25,6 +26,9 @@ log = logging.getLogger("grandprix")
 @click.argument("spec", metavar="BOT")
 @click.option("--name", help="The player's name.  [default: the class's]")
 @click.option("--match", is_flag=True, help="Also race other bots that ask for the same options.")
+@click.option(
+    "--tournament", metavar="CODE|ID", help="Enter it, race every round, and exit with the place."
+)
 @table_flags
 @click.option(
     "--max-tables",
@@ -32,7 +36,7 @@ log = logging.getLogger("grandprix")
     default=20,
     show_default=True,
     metavar="N",
-    help="Races at once. Further invitations and rematches wait.",
+    help="Races at once. Further invitations and rematches wait; a tournament's races never do.",
 )
 @click.option("--races", type=click.IntRange(1), metavar="N", help="Exit after this many races.")
 @click.option(
@@ -49,6 +53,7 @@ def bot(
     spec: str,
     name: str | None,
     match: bool,
+    tournament: str | None,
     max_tables: int,
     races: int | None,
     on_error: str,
@@ -64,6 +69,8 @@ def bot(
     options = given(flags)
     if options and not match:
         raise click.UsageError("a table's options are for --match: add it, or leave them out")
+    if tournament is not None and (match or races):
+        raise click.UsageError("--tournament races to its end: leave out --match and --races")
     try:
         own_name, make_bot = load_online(parsed := parse_spec(spec))
     except BotLoadError as error:
@@ -80,6 +87,7 @@ def bot(
             player = await sign_in(
                 client, server, called, pb.PLAYER_KIND_BOT, registration_key, register_again
             )
+            entry = None if tournament is None else await Entry.join(client, player, tournament)
             wanted = options if match else None
             runner = Runner(
                 client,
@@ -90,6 +98,10 @@ def bot(
                 races or math.inf,
                 resigns=on_error == "resign",
             )
+            if entry:
+                await entry.as_bot(runner.run())
+                click.echo(entry.verdict())
+                return
             await runner.run()
             player = await client.get_player()
             log.info("Done. %s is rated %.0f.", printable(player.name), player.rating)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import click
 from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -27,7 +27,7 @@ from grandprix.replay import ReplayError
 
 OPEN = (pb.PHASE_WAITING, pb.PHASE_RACING)
 
-_limit_option = click.option(
+limit_option = click.option(
     "--limit",
     type=click.IntRange(1, 10_000),
     default=20,
@@ -44,7 +44,7 @@ _json_option = click.option(
 @click.option("--finished", is_flag=True, help="List finished races instead.")
 @click.option("--mine", is_flag=True, help="Only your own, unlisted ones too.")
 @click.option("--name", help="With --mine, whose.  [default: the last name used here]")
-@_limit_option
+@limit_option
 @_json_option
 @server_options
 def tables(
@@ -56,7 +56,7 @@ def tables(
         found = []
         async with server.client(patience=10) as client:
             if mine or name is not None:
-                await _sign_in_as_known(client, server, name)
+                await sign_in_as_known(client, server, name)
             phases = [pb.PHASE_FINISHED] if finished else OPEN
             async for table in client.list_tables(phases=phases, mine=bool(client.token)):
                 found.append(table)
@@ -86,12 +86,12 @@ def _print_tables(found: list[pb.TableSummary], *, finished: bool) -> None:
         race = f"{table.options.distance_km} km{', rated' * table.rated}"
         cells = (table.table_id, words.label(pb.Phase, table.phase), race, _drivers(table))
         listing.add_row(*(Text(printable(cell)) for cell in cells))
-    _print(listing)
+    print_rows(listing)
 
 
 @click.command()
 @click.option("--bots", is_flag=True, help="The remote bots' instead of the humans'.")
-@_limit_option
+@limit_option
 @_json_option
 @server_options
 def leaderboard(server: Server, bots: bool, limit: int, as_json: bool) -> None:
@@ -119,7 +119,7 @@ def leaderboard(server: Server, bots: bool, limit: int, as_json: bool) -> None:
     for place, player in enumerate(found, 1):
         name = Text(printable(player.name))
         listing.add_row(str(place), name, f"{player.rating:.0f}", str(player.rated_races))
-    _print(listing)
+    print_rows(listing)
 
 
 def _print_json(messages: Sequence[Message]) -> None:
@@ -127,14 +127,14 @@ def _print_json(messages: Sequence[Message]) -> None:
     click.echo(json.dumps(fields))
 
 
-def _print(listing: Table) -> None:
+def print_rows(listing: RenderableType) -> None:
     console = Console(highlight=False)
     if not console.is_terminal:
         console.width = 1000  # a line for each row, for grep
     console.print(listing)
 
 
-async def _sign_in_as_known(client: AsyncClient, server: Server, name: str | None) -> None:
+async def sign_in_as_known(client: AsyncClient, server: Server, name: str | None) -> None:
     for known in identity.stored(server).values():
         if name is None or unicodedata.normalize("NFC", name.strip()) == known.name:
             kind = pb.PlayerKind.Value(f"PLAYER_KIND_{known.kind.upper()}")

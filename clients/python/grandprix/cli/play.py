@@ -2,7 +2,6 @@
 
 import asyncio
 import getpass
-import unicodedata
 from contextlib import suppress
 from typing import Any
 
@@ -10,10 +9,13 @@ import click
 
 from grandprix import v1 as pb
 from grandprix.cli import identity
+from grandprix.cli.entrant import Entry
 from grandprix.cli.lookup import find_table
 from grandprix.cli.server import Server, server_options
+from grandprix.cli.standings import line_of
 from grandprix.cli.table_flags import DAY, Seconds, given, table_flags
 from grandprix.cli.terminal.sitting import USUAL_WAIT, Sitting
+from grandprix.cli.text import folded
 from grandprix.client import AsyncClient
 from grandprix.errors import InvalidArgument, NotFound
 from grandprix.messages import TableOptions
@@ -30,6 +32,7 @@ LEVELS = {
 @click.option("--name", help="Your name.  [default: the last one used here, or your login]")
 @click.option("--join", metavar="CODE|TABLE", help="Take a seat, or return to yours.")
 @click.option("--resume", is_flag=True, help="Return to your latest unfinished race.")
+@click.option("--tournament", metavar="CODE|ID", help="Enter it, and race every round.")
 @click.option("--match", is_flag=True, help="Race people who ask for the same options.")
 @click.option(
     "--bot",
@@ -74,6 +77,7 @@ def play(
     name: str | None,
     join: str | None,
     resume: bool,
+    tournament: str | None,
     match: bool,
     bots: tuple[str, ...],
     invitees: tuple[str, ...],
@@ -84,20 +88,29 @@ def play(
     """Race in this terminal.
 
     With no options, it is 500 km against a beginner. With --seats, the free seats are for friends,
-    who join with the code that it shows.
+    who join with the code that it shows. A tournament race that is waiting for you comes first.
     """
     options = given(flags)
-    if (join is not None) + resume + match + bool(bots or invitees) > 1:
-        raise click.UsageError("choose one of --join, --resume, --match, and --bot or --invite")
-    if options and (resume or join is not None):
-        raise click.UsageError("a table's options are for a new table, not for --join or --resume")
+    existing = (join is not None) + resume + (tournament is not None)
+    if existing + match + bool(bots or invitees) > 1:
+        choices = "--join, --resume, --tournament, --match, and --bot or --invite"
+        raise click.UsageError(f"choose one of {choices}")
+    if options and existing:
+        problem = "a table's options are for a new table, not for --join, --resume or --tournament"
+        raise click.UsageError(problem)
 
     async def run() -> None:
         async with server.client() as client:
-            called = _usual_name(server) if name is None else name
+            called = usual_name(server) if name is None else name
             player = await identity.sign_in(
                 client, server, called, pb.PLAYER_KIND_HUMAN, registration_key, register_again
             )
+            entered = tournament
+            if resume or not (existing or match or bots or invitees or options):
+                entered = await _tournament_under_way(client, player)
+            if entered is not None:
+                await (await Entry.join(client, player, entered)).as_person()
+                return
             if join is not None:
                 view, code = await find_table(client, join)
                 view = await client.join_table(view.table_id, invite_code=code)
@@ -113,13 +126,23 @@ def play(
     asyncio.run(run())
 
 
-def _usual_name(server: Server) -> str:
+def usual_name(server: Server) -> str:
     for known in identity.stored(server, pb.PLAYER_KIND_HUMAN).values():
         return known.name
     try:
         return getpass.getuser()[:32]
     except (OSError, KeyError):
         return "Driver"
+
+
+async def _tournament_under_way(client: AsyncClient, player: pb.Player) -> str | None:
+    """One in which the player has a race to run now, which comes before any other."""
+    async for table in client.list_tables(phases=[pb.PHASE_RACING], mine=True):
+        if table.tournament_id:
+            with suppress(NotFound):  # they may have left it
+                if line_of(await client.get_tournament(table.tournament_id), player.player_id):
+                    return table.tournament_id
+    return None
 
 
 async def _latest_race(client: AsyncClient, player: pb.Player) -> pb.View:
@@ -158,16 +181,11 @@ def _for_people(options: TableOptions, *, strangers: bool) -> TableOptions:
     return options
 
 
-def _folded(name: str) -> str:
-    """Without regard to letter case, or to how accents were typed."""
-    return unicodedata.normalize("NFD", unicodedata.normalize("NFD", name).casefold())
-
-
 async def _player_id(client: AsyncClient, who: str) -> str:
     with suppress(NotFound, InvalidArgument):
         return (await client.get_player(who.strip() or "-")).player_id
-    wanted = _folded(who.strip())
-    ids = [p.player_id async for p in client.list_players(online=True) if _folded(p.name) == wanted]
+    wanted = folded(who.strip())
+    ids = [p.player_id async for p in client.list_players(online=True) if folded(p.name) == wanted]
     if not ids:
         raise click.ClickException(f"nobody online is called {who!r}, and no player has that id")
     if len(ids) > 1:

@@ -14,3 +14,8 @@ def printable(text: str) -> str:
 
 def _stand_in(character: str) -> str:
     return " " if character.isspace() or unicodedata.category(character) == "Cf" else "?"
+
+
+def folded(name: str) -> str:
+    """Without regard to letter case, or to how accents were typed."""
+    return unicodedata.normalize("NFD", unicodedata.normalize("NFD", name).casefold())

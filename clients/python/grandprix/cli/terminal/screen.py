@@ -1,5 +1,6 @@
 """The terminal itself: one screen that is redrawn, or plain lines where that can't be done."""
 
+import asyncio
 import codecs
 import io
 import os
@@ -32,6 +33,7 @@ class Screen:
         self._keys: deque[str] = deque()
         self._decoder = codecs.getincrementaldecoder("utf-8-sig")("ignore")
         self._shown: list[list[Segment]] = []
+        self._reading: asyncio.Task[bytes] | None = None
 
     @property
     def width(self) -> int:
@@ -47,6 +49,7 @@ class Screen:
         import tty
 
         settings = termios.tcgetattr(0)
+        self._shown = []
         try:
             tty.setcbreak(0)
             mode = termios.tcgetattr(0)
@@ -83,7 +86,10 @@ class Screen:
 
     async def key(self) -> str:
         while not self._keys:
-            data = await in_thread(_read_input)
+            # A read can't be called off, so it is kept for the next caller.
+            self._reading = self._reading or asyncio.create_task(in_thread(_read_input))
+            data = await asyncio.shield(self._reading)
+            self._reading = None
             if not data:
                 return END_OF_INPUT
             self._keys.extend(_ESCAPE_SEQUENCE.sub("", self._decoder.decode(data)))

@@ -30,10 +30,16 @@ class Sitting:
     """Without a `player_id` it only watches."""
 
     def __init__(
-        self, client: AsyncClient, view: pb.View, player_id: str = "", invite_code: str = ""
+        self,
+        client: AsyncClient,
+        view: pb.View,
+        player_id: str = "",
+        invite_code: str = "",
+        screen: Screen | None = None,
     ) -> None:
+        """Sittings that follow one another share a screen, so that no key is lost."""
         self._client, self._player_id, self._invite_code = client, player_id, invite_code
-        self._screen, self._scene = Screen(), Scene(view)
+        self._screen, self._scene = screen or Screen(), Scene(view)
         self._calls: asyncio.Queue[Call] = asyncio.Queue()
         self._asked: Question | None = None  # by the view; the scene's may be a further one
         self._answered = self._accepted = self._farewell = ""

@@ -138,5 +138,6 @@ def closing(reason: int) -> str:
         pb.CLOSE_REASON_CANCELLED: "The table was cancelled.",
         pb.CLOSE_REASON_DECLINED: "The invitation was declined.",
         pb.CLOSE_REASON_OPERATOR: "The server's operator closed the table.",
+        pb.CLOSE_REASON_TOURNAMENT: "The result counts towards the tournament.",
     }
     return reasons.get(reason, "The table has closed.")
