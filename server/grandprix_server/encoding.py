@@ -145,6 +145,8 @@ def play_ack(table_id: str, decision: int, seq: int) -> bytes:
     return _ACK[len(body)] + body
 
 
+play_my_tables = _wrapper(pb.PlayResponse.MY_TABLES_FIELD_NUMBER)
+
 # Each puts an Update in its response.
 play_update = _wrapper(pb.PlayResponse.UPDATES_FIELD_NUMBER)
 streamed_update = _wrapper(pb.StreamEventsResponse.UPDATE_FIELD_NUMBER)

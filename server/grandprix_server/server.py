@@ -143,7 +143,7 @@ class Server:
                 self._clock,
                 settings,
             ),
-            game_service_pb2: GameService(self.tables, access, streams, limits),
+            game_service_pb2: GameService(self.tables, access, streams, limits, my_tables),
         }
         methods = [
             method

@@ -10,7 +10,7 @@ from grandprix_server.errors import CallError
 from grandprix_server.players import ratings
 from grandprix_server.storage.records import Rating
 from grandprix_server.tables import lobby, matchmaking, seating
-from grandprix_server.transport import json_codec
+from grandprix_server.transport import json_codec, websocket
 from tests.support.docs import ROOT, code_blocks
 from tests.support.game import Game, seconds
 from tests.support.guarantees import GUARANTEES
@@ -126,6 +126,7 @@ async def test_the_bounds_on_fields(node):
 def test_the_other_fixed_limits():
     for what, actual in {
         "Commas and opening brackets in a JSON request": json_codec.MOST_VALUES,
+        "The same, in a frame on a socket": websocket.MOST_JSON_VALUES,
         "Characters in a JSON string": json_codec._LONGEST_VALUE,
         "page_size": paging._LARGEST_SIZE,
         "A rematch is on offer": lobby.REMATCH_SECONDS,

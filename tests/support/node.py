@@ -5,7 +5,7 @@ from dataclasses import replace
 from grandprix import v1 as pb
 from grandprix_server.server import Server
 from grandprix_server.settings import Address, Settings
-from tests.support.transports import TRANSPORTS
+from tests.support.transports import TRANSPORTS, port_of
 from tests.support.user import User
 
 ANY_PORT = Address("127.0.0.1", 0)
@@ -13,7 +13,7 @@ ANY_PORT = Address("127.0.0.1", 0)
 
 class Node:
     def __init__(self, database, clock, transport="grpc", **settings):
-        ports = {"grpc": ANY_PORT, "web": None, "metrics": None, transport: ANY_PORT}
+        ports = {"grpc": ANY_PORT, "web": None, "metrics": None, port_of(transport): ANY_PORT}
         settings.setdefault("max_loop_lag", 1e6)  # a busy machine mustn't refuse a test's tables
         self.settings = Settings(database=database, **(ports | settings))
         self.clock = clock
@@ -41,7 +41,8 @@ class Node:
 
     def connect(self):
         """A connection of its own."""
-        self._transports.append(TRANSPORTS[self._kind](str(getattr(self.settings, self._kind))))
+        address = getattr(self.settings, port_of(self._kind))
+        self._transports.append(TRANSPORTS[self._kind](str(address)))
         return self._transports[-1]
 
     @property

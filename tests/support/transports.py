@@ -1,14 +1,18 @@
 """Bare calls over either port: no retries and no help, so that tests see what the server does."""
 
+import asyncio
 import base64
 import json
 import struct
+from contextlib import aclosing, suppress
 
 import grpc
 import httpx
-from google.protobuf import message_factory
+import websockets
+from google.protobuf import json_format, message_factory
 from google.rpc import error_details_pb2, status_pb2
 
+from grandprix import v1 as pb
 from grandprix.v1 import (
     game_service_pb2,
     player_service_pb2,
@@ -143,4 +147,118 @@ def connect_failure(error):
     return Failed(error["code"].upper(), error.get("message", ""), details)
 
 
-TRANSPORTS = {"grpc": GrpcTransport, "web": WebTransport}
+class SocketTransport(WebTransport):
+    """Play over a WebSocket, as a browser has it: the token goes in the first frame.
+
+    SubmitMove and StreamEvents travel on a socket each, so any test of those also tests sockets.
+    """
+
+    subprotocol = "grandprix.v1.proto"
+
+    def __init__(self, address):
+        super().__init__(address)
+        self.url = f"ws://{address}{path_of('Play')}"
+
+    async def call(self, name, data, headers):
+        if name != "SubmitMove":
+            return await super().call(name, data, headers)
+        request = pb.PlayRequest(moves=[pb.SubmitMoveRequest.FromString(data)])
+        async with aclosing(self._answers_to(request, headers)) as responses:
+            async for response in responses:
+                for ack in response.acks:
+                    return pb.SubmitMoveResponse(seq=ack.seq).SerializeToString()
+        raise AssertionError("a socket ends only in a failure")
+
+    def stream(self, name, data, headers):
+        if name == "StreamEvents":
+            return self._follow(pb.Watch.FromString(data), headers)
+        return self._play(data, headers) if name == "Play" else super().stream(name, data, headers)
+
+    async def _follow(self, watch, headers):
+        request = pb.PlayRequest(watches=[watch])
+        async with aclosing(self._answers_to(request, headers)) as responses:
+            async for response in responses:
+                for update in response.updates:
+                    yield pb.StreamEventsResponse(update=update).SerializeToString()
+                    if update.view.closed:
+                        return
+
+    async def _answers_to(self, request, headers):
+        async def requests():
+            yield request.SerializeToString()
+
+        async with aclosing(self._play(requests(), headers)) as responses:
+            async for data in responses:
+                response = pb.PlayResponse.FromString(data)
+                for failure in response.failures:
+                    reason = pb.ErrorReason.Name(failure.reason).removeprefix("ERROR_REASON_")
+                    raise socket_failure(failure.code, reason, failure.message)
+                yield response
+
+    async def _play(self, requests, headers):
+        """A socket has no half-close: it stays open after the last request."""
+
+        async def write(socket):
+            token = headers.get("authorization", "").removeprefix("Bearer ")
+            with suppress(websockets.ConnectionClosed):
+                await socket.send(self.write(pb.PlayRequest(token=token).SerializeToString()))
+                async for data in requests:
+                    await socket.send(self.write(data))
+
+        try:
+            async with connect(self.url, self.subprotocol) as socket:
+                writer = asyncio.create_task(write(socket))
+                try:
+                    while True:
+                        yield self.read(await socket.recv())
+                finally:
+                    writer.cancel()
+        except websockets.ConnectionClosed as closed:
+            if closed.rcvd and closed.rcvd.code > 4000:
+                raise socket_failure(closed.rcvd.code - 4000, closed.rcvd.reason) from None
+            raise Failed("UNAVAILABLE", repr(closed)) from None
+        except (OSError, websockets.InvalidHandshake) as error:
+            raise Failed("UNAVAILABLE", repr(error)) from None
+
+    def write(self, request):
+        return request
+
+    def read(self, frame):
+        assert isinstance(frame, bytes)
+        return frame
+
+
+class JsonSocketTransport(SocketTransport):
+    subprotocol = "grandprix.v1.json"
+
+    def write(self, request):
+        return json_format.MessageToJson(pb.PlayRequest.FromString(request), indent=None)
+
+    def read(self, frame):
+        assert isinstance(frame, str)
+        return json_format.Parse(frame, pb.PlayResponse()).SerializeToString()
+
+
+def connect(url, *subprotocols, **options):
+    options = {"proxy": None, "max_queue": None, "max_size": None, "open_timeout": 60} | options
+    return websockets.connect(url, subprotocols=subprotocols or None, **options)
+
+
+def socket_failure(number, reason, message="the socket was closed"):
+    failure = Failed(next(it.name for it in grpc.StatusCode if it.value[0] == number), message)
+    failure.reason = reason
+    failure.args = (f"{failure.code} {reason}: {message}",)
+    return failure
+
+
+TRANSPORTS = {
+    "grpc": GrpcTransport,
+    "web": WebTransport,
+    "socket": SocketTransport,
+    "json-socket": JsonSocketTransport,
+}
+
+
+def port_of(transport):
+    """The name of the setting."""
+    return "grpc" if transport == "grpc" else "web"

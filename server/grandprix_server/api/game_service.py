@@ -11,6 +11,7 @@ from grandprix_server.api.access import Access
 from grandprix_server.api.call import Call
 from grandprix_server.api.limits import Limits
 from grandprix_server.api.methods import Cost, Who, rpc
+from grandprix_server.api.my_tables import MyTables
 from grandprix_server.api.play import PlaySession
 from grandprix_server.api.streams import Streams
 from grandprix_server.errors import CallError
@@ -23,11 +24,14 @@ _LONGEST_WAIT = 60
 
 
 class GameService:
-    def __init__(self, tables: Tables, access: Access, streams: Streams, limits: Limits) -> None:
+    def __init__(
+        self, tables: Tables, access: Access, streams: Streams, limits: Limits, my_tables: MyTables
+    ) -> None:
         self._tables = tables
         self._access = access
         self._streams = streams
         self._limits = limits
+        self._my_tables = my_tables
         self._clock = tables.clock
 
     @rpc(Who.PLAYERS, Cost.MOVE, logged=False)
@@ -90,7 +94,8 @@ class GameService:
 
     @rpc(Who.SPECTATORS, Cost.CALL, logged=False)
     def play(self, call: Call, requests: AsyncIterator[pb.PlayRequest]) -> AsyncGenerator[bytes]:
-        return PlaySession(call, self._access, self._limits).serve(self._streams, requests)
+        session = PlaySession(call, self._access, self._limits, self._my_tables)
+        return session.serve(self._streams, requests)
 
     @rpc(Who.SPECTATORS, Cost.READ, logged=False)
     async def get_replay(self, call: Call, ask: pb.GetReplayRequest) -> pb.GetReplayResponse:

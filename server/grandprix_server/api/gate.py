@@ -4,9 +4,9 @@ import asyncio
 import functools
 import secrets
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import structlog
 from google.protobuf.message import DecodeError, Message
@@ -14,6 +14,7 @@ from google.protobuf.message import DecodeError, Message
 from grandprix import v1 as pb
 from grandprix_server import ids, metrics
 from grandprix_server.api.call import Call
+from grandprix_server.api.first_request import Read, peek
 from grandprix_server.api.limits import Limits
 from grandprix_server.api.methods import Cost, Who
 from grandprix_server.api.methods import Method as Method
@@ -24,6 +25,9 @@ from grandprix_server.settings import Settings
 from grandprix_server.tables.lobby import Occupant
 
 log = structlog.get_logger()
+
+# In bytes, even for JSON.
+_CHEAP_TO_PARSE, _CHEAP_TO_ENCODE = 1024, 4096
 
 
 def parse_binary(request_type: type[Message], data: bytes) -> Message:
@@ -114,11 +118,14 @@ class Gate:
         return self._encode(method, call, envelope, response)
 
     async def stream(
-        self, method: Method, envelope: Envelope, data: bytes | Callable[[], Awaitable[object]]
+        self, method: Method, envelope: Envelope, data: bytes | Read
     ) -> AsyncGenerator[bytes]:
         """`data` is the one request, or reads the next: anything but bytes ends them."""
         call = Call(method.name, envelope.address)
         try:
+            if envelope.authorization is None and not isinstance(data, bytes):
+                first, data = await peek(data)
+                envelope = await self._with_token_of(first, method, call, envelope)
             await self._admit(method, call, envelope)
             turn = await self._limits.take_turn(call, method.cost)
             request: Message | AsyncIterator[Message]
@@ -127,7 +134,7 @@ class Gate:
                 with turn:
                     request = self._parse(method, envelope, data)
             else:
-                request = self._parse_each(method, envelope, data)
+                request = self._parse_each(method, call, envelope, data)
             async with aclosing(self._serve(method, call, request)) as responses:
                 if (response := await turn.timing(_first_of(responses))) is not None:
                     with turn:
@@ -137,6 +144,10 @@ class Gate:
                     if method.cost is Cost.READ:
                         with await self._limits.take_turn(call, method.cost):
                             response = self._encode(method, call, envelope, response)
+                        yield response
+                    elif len(response) > _CHEAP_TO_ENCODE and envelope.encode is not encode_binary:
+                        with call.turn or turn:  # such as a watch that is catching up
+                            response = envelope.encode(method.response_type, response)
                         yield response
                     else:
                         yield envelope.encode(method.response_type, response)
@@ -178,10 +189,34 @@ class Gate:
         return envelope.parse(method.request_type, data)
 
     async def _parse_each(
-        self, method: Method, envelope: Envelope, read: Callable[[], Awaitable[object]]
+        self, method: Method, call: Call, envelope: Envelope, read: Read
     ) -> AsyncIterator[Message]:
         while isinstance(data := await read(), bytes):
-            yield self._parse(method, envelope, data)
+            if len(data) < _CHEAP_TO_PARSE or envelope.parse is parse_binary:
+                yield self._parse(method, envelope, data)
+            else:
+                yield await self._parse_in_turn(method, call, envelope, data)
+
+    async def _parse_in_turn(
+        self, method: Method, call: Call, envelope: Envelope, data: bytes
+    ) -> Message:
+        self._limits.pay_for_request(call, len(data))
+        with await self._limits.take_turn(call, Cost.MOVE):
+            return self._parse(method, envelope, data)
+
+    async def _with_token_of(
+        self, first: object, method: Method, call: Call, envelope: Envelope
+    ) -> Envelope:
+        if not isinstance(first, bytes):
+            return envelope
+        self._limits.address_calls.take(call.address)  # kept if the request can't be read
+        if len(first) < _CHEAP_TO_PARSE:
+            request = self._parse(method, envelope, first)
+        else:
+            request = await self._parse_in_turn(method, call, envelope, first)
+        self._limits.address_calls.give_back(call.address)
+        token = cast(pb.PlayRequest, request).token
+        return envelope._replace(authorization=f"Bearer {token}") if token else envelope
 
     def _failed(self, method: Method, call: Call, error: BaseException) -> BaseException:
         if not isinstance(error, Exception):

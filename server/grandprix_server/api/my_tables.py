@@ -17,7 +17,7 @@ from grandprix_server.tables.registry import Tables
 _MOST_TABLES = 1000  # keeps a response under gRPC's 4 MB
 _PAUSE_PER_TABLE = 0.001
 _TURNS_SECONDS = 1
-_HEARTBEAT = pb.WatchMyTablesResponse(heartbeat=True).SerializeToString()
+HEARTBEAT = pb.WatchMyTablesResponse(heartbeat=True).SerializeToString()
 
 
 class _Reader:
@@ -114,7 +114,7 @@ class MyTables:
                 if await reader.read() != stored or ask.turns:
                     stored, response = await reader.complete()
                 if stream.should_send(news=response != sent):
-                    yield _HEARTBEAT if response is None or response == sent else response
+                    yield HEARTBEAT if response is None or response == sent else response
                     sent = response
                 if ask.turns:
                     await clock.sleep(_TURNS_SECONDS)

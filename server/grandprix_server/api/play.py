@@ -1,22 +1,26 @@
 """One Play stream: a task reads requests, and the one writer batches whatever is ready."""
 
 import asyncio
+import math
+import time
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from functools import partial
 
 from grandprix import v1 as pb
-from grandprix_server import encoding, metrics
+from grandprix_server import encoding, ids, metrics
 from grandprix_server.api import moves, validation
 from grandprix_server.api.access import Access, Watch
 from grandprix_server.api.call import Call
 from grandprix_server.api.gate import explain
 from grandprix_server.api.limits import Limits
 from grandprix_server.api.methods import Cost
+from grandprix_server.api.my_tables import HEARTBEAT as NO_CHANGE
+from grandprix_server.api.my_tables import MyTables
 from grandprix_server.api.streams import Stream, Streams
 from grandprix_server.api.turns import Turn
 from grandprix_server.clock import duration_of
-from grandprix_server.errors import LimitExceeded
+from grandprix_server.errors import CallError, InvalidField, LimitExceeded
 from grandprix_server.tables.change import Change
 from grandprix_server.tables.feed import Feed
 
@@ -24,6 +28,7 @@ _UNANSWERED = 512
 """Moves and failures that the client hasn't been sent, past which reading stops."""
 _FULL_BYTES = 1 << 20
 """A response takes no more updates past this, which leaves it far under gRPC's 4 MB."""
+_FREE_PING_SECONDS = 1
 _LONGEST_ECHO = 128
 _HEARTBEAT = pb.PlayResponse(heartbeat=True).SerializeToString()
 
@@ -31,7 +36,7 @@ _HEARTBEAT = pb.PlayResponse(heartbeat=True).SerializeToString()
 class PlaySession:
     _stream: Stream
 
-    def __init__(self, call: Call, access: Access, limits: Limits) -> None:
+    def __init__(self, call: Call, access: Access, limits: Limits, my_tables: MyTables) -> None:
         self._call = call
         self._access = access
         self._limits = limits
@@ -42,6 +47,11 @@ class PlaySession:
         self._deciding = 0  # moves waiting for an answer
         self._room = asyncio.Event()
         self._pause = 0.0
+        self._my_tables = my_tables
+        self._following: asyncio.Task[None] | None = None  # the player's own tables
+        self._lists: bytes | None = None  # of those, waiting to be sent; newer ones replace them
+        self._pinged = False
+        self._pinged_at = -math.inf
 
     async def serve(
         self, streams: Streams, requests: AsyncIterator[pb.PlayRequest]
@@ -50,8 +60,11 @@ class PlaySession:
             reader = asyncio.create_task(self._read(requests))
             reader.add_done_callback(self._stream.ring)
             try:
-                while not reader.done() or self._deciding or self._answers or self._news:
+                while not reader.done() or self._owes_something():
                     await self._stream.wait()
+                    if self._pinged:
+                        self._pinged = False
+                        yield _HEARTBEAT
                     response = self._collect()
                     if self._stream.should_send(news=bool(response)):
                         yield response or _HEARTBEAT
@@ -59,11 +72,19 @@ class PlaySession:
             finally:
                 if not reader.cancel() and not reader.cancelled():
                     reader.exception()  # seen, or asyncio would log it
+                if self._following:
+                    self._following.cancel()
                 for table_id in list(self._watches):
                     self._unwatch(table_id)
 
+    def _owes_something(self) -> bool:
+        return bool(self._deciding or self._answers or self._news or self._pinged)
+
     def _collect(self) -> bytes:
         parts, size = [], 0
+        if self._lists is not None:
+            parts, size = [encoding.play_my_tables(self._lists)], len(self._lists)
+            self._lists = None
         while self._news and size < _FULL_BYTES:
             table_id = next(iter(self._news))
             feed = self._news.pop(table_id)
@@ -87,10 +108,15 @@ class PlaySession:
         return b"".join(parts)
 
     async def _read(self, requests: AsyncIterator[pb.PlayRequest]) -> None:
+        first = True
         async for request in requests:
+            if request.token and not (first and self._is_the_callers(request.token)):
+                raise InvalidField("token", "belongs in the first request, in place of a header")
+            if request.ping:
+                await self._ping()
             # Lists are quicker to go through than protobuf's own containers.
             unwatches, watches, asks = request.unwatches[:], request.watches[:], request.moves[:]
-            if not (unwatches or watches or asks):
+            if not (asks or watches or unwatches or request.ping or first):
                 await self._waste()
             for table_id in unwatches:
                 if table_id not in self._watches:
@@ -102,6 +128,42 @@ class PlaySession:
             for ask in asks:
                 await self._wait_to_read()
                 await self._move(ask)
+            if request.HasField("my_tables"):
+                await self._follow(request.my_tables)
+            first = False
+
+    def _is_the_callers(self, token: str) -> bool:
+        """The gate has taken it from the first request, unless a header named somebody else."""
+        return ids.hash_token(token.strip()) == self._call.token_hash
+
+    async def _ping(self) -> None:
+        """At the usual pace it is free, or a crowd at one address would ping its calls away."""
+        if time.monotonic() - self._pinged_at < _FREE_PING_SECONDS:
+            await self._waste()
+        else:
+            self._pinged_at = time.monotonic()
+        self._pinged = True
+        self._stream.ring()
+
+    async def _follow(self, ask: pb.WatchMyTablesRequest) -> None:
+        await self._waste()
+        if self._following:
+            self._following.cancel()
+        self._following = asyncio.create_task(self._take_lists(ask))
+
+    async def _take_lists(self, ask: pb.WatchMyTablesRequest) -> None:
+        try:
+            async with aclosing(self._my_tables.watch(self._call, ask)) as responses:
+                while True:
+                    turn = await self._limits.take_turn(self._call, Cost.READ)
+                    if (lists := await turn.timing(anext(responses))) != NO_CHANGE:
+                        self._limits.pay_for_response(self._call, len(lists))
+                        self._lists = lists
+                        self._stream.ring()
+        except CallError as error:
+            self._stream.end(error)
+        except Exception as error:
+            self._stream.end(explain(self._call, error))
 
     async def _wait_to_read(self) -> None:
         """Past the rate limit, or with too many answers unsent, reading pauses."""

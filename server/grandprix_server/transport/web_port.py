@@ -1,4 +1,4 @@
-"""The web port: Connect and gRPC-Web, as a thin adapter over the gate."""
+"""The web port: Connect, gRPC-Web and Play's WebSocket, as a thin adapter over the gate."""
 
 import asyncio
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from grandprix_server.api.gate import Envelope, Gate
 from grandprix_server.api.methods import Method
 from grandprix_server.errors import CallError, InvalidField
 from grandprix_server.settings import Settings
-from grandprix_server.transport import cors, web_protocols
+from grandprix_server.transport import cors, web_protocols, websocket
 from grandprix_server.transport.addresses import client_address
 from grandprix_server.transport.json_codec import encode_json, parse_json
 from grandprix_server.transport.web_protocols import Protocol, Refusal
@@ -27,17 +27,24 @@ class WebApp:
         self._methods = {
             f"/{method.descriptor.containing_service.full_name}/{method.name}": method
             for method in methods
-            if not method.descriptor.client_streaming
         }
 
     async def serve(self, request: web.BaseRequest, body: bytes) -> web.StreamResponse:
         if request.method == "OPTIONS":
             return cors.preflight(request, self._settings.cors_origin)
         headers = cors.headers_for(request, self._settings.cors_origin) | {"server": "grandprix"}
-        if not (method := self._methods.get(request.path)):
-            advice = (
-                "POST to a method, such as /grandprix.v1.TableService/ListTables; Play needs gRPC"
-            )
+        method = self._methods.get(request.path)
+        if method and method.descriptor.client_streaming:
+            if (
+                request.method == "GET"
+                and request.headers.get("upgrade", "").lower() == "websocket"
+            ):
+                envelope = _envelope_of(request, self._settings, is_json=False)
+                return await websocket.serve(self._gate, method, self._settings, request, envelope)
+            advice = "Play needs gRPC, or a WebSocket at this path"
+            return _failure(Refusal(StatusCode.UNIMPLEMENTED, advice), headers, 404)
+        if not method:
+            advice = "POST to a method, such as /grandprix.v1.TableService/ListTables"
             return _failure(Refusal(StatusCode.UNIMPLEMENTED, advice), headers, 404)
         if request.method != "POST":
             refusal = Refusal(StatusCode.UNIMPLEMENTED, "every method takes POST")
@@ -84,7 +91,7 @@ class WebApp:
         self, request: web.BaseRequest, body: bytes, protocol: Protocol
     ) -> tuple[Envelope, bytes]:
         """What the gate needs of a call."""
-        envelope = envelope_of(request, self._settings, protocol.content_type.endswith("json"))
+        envelope = _envelope_of(request, self._settings, protocol.content_type.endswith("json"))
         try:
             most = int(self._settings.max_request_bytes)
             return envelope, protocol.message_in(body, request.headers, most)
@@ -92,7 +99,7 @@ class WebApp:
             return envelope._replace(parse=partial(_raise, error)), b""
 
 
-def envelope_of(request: web.BaseRequest, settings: Settings, is_json: bool) -> Envelope:
+def _envelope_of(request: web.BaseRequest, settings: Settings, is_json: bool) -> Envelope:
     forwarded_for = ",".join(request.headers.getall("x-forwarded-for", ()))
     address = client_address(request.remote or "", forwarded_for, settings.trusted_proxy)
     if authorization := request.headers.get("authorization"):

@@ -7,12 +7,13 @@ from collections import Counter
 from contextlib import aclosing, asynccontextmanager
 
 import pytest
+import websockets
 
 from grandprix import v1 as pb
 from tests.server.api.generator import Generator
 from tests.support.marks import on_the_web_port
 from tests.support.operations import resigned_race
-from tests.support.transports import METHODS, Failed, path_of, response_type
+from tests.support.transports import METHODS, Failed, connect, path_of, response_type
 from tests.support.user import failure_of, seat
 
 WEB_METHODS = [name for name in METHODS if name != "Play"]
@@ -127,6 +128,36 @@ async def test_generated_json(bench):
         async with bench.judging(method, body):
             json.loads(await bench.node.transport.call(method, body, headers))
     assert {"OK", "INVALID_FIELD", "TABLE_NOT_FOUND"} <= {it for _, it in bench.outcomes}
+
+
+@pytest.mark.parametrize("transport", ["socket", "json-socket"])
+async def test_generated_and_mangled_frames(bench, transport):
+    make, line = bench.make, bench.node.transport
+    # A socket has no half-close. Answers come in order, so this one's is the last.
+    last = pb.PlayRequest(watches=[{"table_id": "the last"}]).SerializeToString()
+    for round in range(200):
+        request = make.request("Play")
+        if round % 10:  # or few would get past the gate
+            request.ClearField("token")
+        data = request.SerializeToString()
+        if transport == "json-socket":
+            data = make.json("Play").decode(errors="replace") if round % 2 else line.write(data)
+        elif round % 4 == 3:
+            data = make.mangle(data)
+        headers = {"authorization": f"Bearer {make.choice(bench.tokens)}"} if round % 5 else {}
+        async with connect(line.url, line.subprotocol, additional_headers=headers) as socket:
+            try:
+                await socket.send(data)
+                await socket.send(line.write(last))
+                failed = []
+                while "the last" not in [it.table_id for it in failed]:
+                    failed += pb.PlayResponse.FromString(line.read(await socket.recv())).failures
+                bench.outcomes.update(pb.ErrorReason.Name(it.reason) for it in failed)
+            except websockets.ConnectionClosed as closed:
+                assert closed.rcvd.code in (4003, 4016), data
+                bench.outcomes[closed.rcvd.reason] += 1
+    assert "ERROR_REASON_INTERNAL" not in bench.outcomes
+    assert {"INVALID_FIELD", "ERROR_REASON_TOKEN_REQUIRED"} < bench.outcomes.keys()
 
 
 async def test_a_request_too_large_for_grpc_itself_changes_nothing(bench):

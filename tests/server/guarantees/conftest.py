@@ -3,7 +3,7 @@ import pytest
 from tests.support.history import History
 
 
-@pytest.fixture(params=["grpc", "web"])
+@pytest.fixture(params=["grpc", "web", "socket"])
 def transport(request):
     return request.param
 

@@ -3,11 +3,11 @@
 import asyncio
 
 from tests.support.game import Game, kinds, seconds
-from tests.support.marks import each_port_and_store
+from tests.support.marks import each_transport_and_store
 from tests.support.probes import commits_held, until_deciding
 from tests.support.user import outcome, refused
 
-pytestmark = each_port_and_store
+pytestmark = each_transport_and_store
 
 
 async def test_of_moves_racing_for_a_decision_one_counts(node, history):

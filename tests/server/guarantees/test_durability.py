@@ -8,10 +8,10 @@ import pytest
 
 from grandprix import v1 as pb
 from tests.support.game import Game, kinds
-from tests.support.marks import each_port_and_store, on_both_stores
+from tests.support.marks import each_transport_and_store, on_both_stores
 from tests.support.probes import commits_held, until_deciding
 from tests.support.process import ServerProcess
-from tests.support.transports import TRANSPORTS, Failed
+from tests.support.transports import TRANSPORTS, Failed, port_of
 from tests.support.user import User, refused, seat
 from tests.support.waiting import eventually
 
@@ -25,7 +25,7 @@ def server(tmp_path, database):
 @pytest.fixture
 async def lines(server):
     """One over each transport: a process costs too much to start one for each."""
-    lines = [transport(getattr(server, port)) for port, transport in TRANSPORTS.items()]
+    lines = [TRANSPORTS[it](getattr(server, port_of(it))) for it in ("grpc", "web", "socket")]
     yield lines
     for line in lines:
         await line.close()
@@ -91,7 +91,7 @@ async def test_a_full_disk_shows_nobody_the_move_and_heals(server, lines, histor
     assert len(server.logs("serving")) == 1
 
 
-@each_port_and_store
+@each_transport_and_store
 async def test_nothing_is_acknowledged_or_shown_before_the_commit(node, history, database):
     game = await Game.start(node, history=history)
     user, view = await game.turn()
@@ -106,7 +106,7 @@ async def test_nothing_is_acknowledged_or_shown_before_the_commit(node, history,
     assert await moving == (await game.view()).seq > view.seq
 
 
-@each_port_and_store
+@each_transport_and_store
 async def test_a_caller_that_goes_away_does_not_cancel_its_commit(node, history, database):
     game = await Game.start(node, history=history)
     user, view = await game.turn()

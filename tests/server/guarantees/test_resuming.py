@@ -8,7 +8,7 @@ import pytest
 
 from grandprix import v1 as pb
 from tests.support.game import Game
-from tests.support.marks import each_port_and_store
+from tests.support.marks import each_transport_and_store
 from tests.support.probes import metric, until_out_of_memory
 from tests.support.waiting import eventually
 
@@ -29,6 +29,7 @@ async def play_at_random(user, table_id, dice):
         ("sqlite", "grpc", 3, "AUTOMATIC"),
         ("sqlite", "web", 2, "ASK"),
         ("postgres", "web", 4, "OFF"),
+        ("sqlite", "json-socket", 2, "ASK"),
     ],
 )
 async def test_a_whole_race_keeps_every_guarantee(node, history, seats, counter_attack):
@@ -39,7 +40,7 @@ async def test_a_whole_race_keeps_every_guarantee(node, history, seats, counter_
     await history.check(node.spectator)
 
 
-@each_port_and_store
+@each_transport_and_store
 async def test_every_cursor_resumes_in_memory_and_after_a_restart(node, history):
     game = await Game.start(node, 3, history, seed="cursors")
     for _ in range(8):

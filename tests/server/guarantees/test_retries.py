@@ -6,14 +6,14 @@ import pytest
 
 from grandprix import v1 as pb
 from tests.support.game import Game, asking, deck_dealing, kinds, stack
-from tests.support.marks import each_port_and_store
+from tests.support.marks import each_transport_and_store
 from tests.support.probes import until_out_of_memory
 from tests.support.proxy import Proxy
-from tests.support.transports import TRANSPORTS, Failed
+from tests.support.transports import TRANSPORTS, Failed, port_of
 from tests.support.user import refused
 from tests.support.waiting import eventually
 
-pytestmark = each_port_and_store
+pytestmark = each_transport_and_store
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def lose_reply(node, transport, history):
     """`await lose_reply(user, "Resign", ask, taken_effect)`: it arrives, and the line then dies."""
 
     async def call(user, name, ask, taken_effect):
-        async with Proxy(str(getattr(node.settings, transport))) as proxy:
+        async with Proxy(str(getattr(node.settings, port_of(transport)))) as proxy:
             line = TRANSPORTS[transport](proxy.address)
             caller = history.record(user.via(line))
             await caller.GetPlayer()

@@ -12,7 +12,7 @@ from google.protobuf import json_format
 from grandprix import v1 as pb
 from tests.support.game import Game
 from tests.support.probes import metric, narrow_channel
-from tests.support.transports import path_of
+from tests.support.transports import connect, path_of
 from tests.support.waiting import eventually
 
 
@@ -51,10 +51,28 @@ async def over_web(node, table_id):
             yield lambda: asyncio.to_thread(read)
 
 
+@asynccontextmanager
+async def over_socket(node, table_id):
+    node.server.ports["web"]._listener.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
+    narrow = socket.socket()
+    narrow.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+    narrow.connect(node.settings.web)
+    async with connect(node.transport.url, "grandprix.v1.json", sock=narrow, max_queue=1) as line:
+        await line.send(json.dumps({"watches": [{"tableId": table_id}]}))
+
+        async def read():
+            while not (updates := json_format.Parse(await line.recv(), pb.PlayResponse()).updates):
+                pass
+            return updates[0]
+
+        yield read
+
+
 async def test_a_stalled_reader_holds_up_nobody_and_catches_up(node, history, transport):
     bulky = "🏁" * 256  # it is in every view
     game = await Game.start(node, 3, history, seed=bulky, distance_km=1000)
-    async with {"grpc": over_grpc, "web": over_web}[transport](node, game.id) as read:
+    reading = {"grpc": over_grpc, "web": over_web, "socket": over_socket}[transport]
+    async with reading(node, game.id) as read:
         updates = [await read()]
         head = (await game.play_out()).seq
         node.clock.skip(6)

@@ -94,6 +94,10 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """RESOURCE_EXHAUSTED: a limit, named in the message and in ErrorInfo.metadata["limit"]. Where
     waiting helps, a google.rpc.RetryInfo says for how long.
     """
+    ERROR_REASON_CLIENT_TIMED_OUT: _ErrorReason.ValueType  # 130
+    """DEADLINE_EXCEEDED: a WebSocket's client sent no first frame, answered no ping, or stopped
+    reading. Connect again.
+    """
     ERROR_REASON_SHUTTING_DOWN: _ErrorReason.ValueType  # 90
     """UNAVAILABLE: the server is stopping. Retry with backoff, on another node if there is one."""
     ERROR_REASON_STORE_UNAVAILABLE: _ErrorReason.ValueType  # 91
@@ -180,6 +184,10 @@ ERROR_REASON_SEQ_OUT_OF_RANGE: ErrorReason.ValueType  # 70
 ERROR_REASON_LIMIT_EXCEEDED: ErrorReason.ValueType  # 80
 """RESOURCE_EXHAUSTED: a limit, named in the message and in ErrorInfo.metadata["limit"]. Where
 waiting helps, a google.rpc.RetryInfo says for how long.
+"""
+ERROR_REASON_CLIENT_TIMED_OUT: ErrorReason.ValueType  # 130
+"""DEADLINE_EXCEEDED: a WebSocket's client sent no first frame, answered no ping, or stopped
+reading. Connect again.
 """
 ERROR_REASON_SHUTTING_DOWN: ErrorReason.ValueType  # 90
 """UNAVAILABLE: the server is stopping. Retry with backoff, on another node if there is one."""

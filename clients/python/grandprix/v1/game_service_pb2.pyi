@@ -12,6 +12,7 @@ from grandprix.v1 import error_pb2 as _error_pb2
 from grandprix.v1 import event_pb2 as _event_pb2
 from grandprix.v1 import race_pb2 as _race_pb2
 from grandprix.v1 import table_pb2 as _table_pb2
+from grandprix.v1 import table_service_pb2 as _table_service_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -263,13 +264,22 @@ Global___ListEventsResponse: _TypeAlias = ListEventsResponse  # noqa: Y015
 
 @_typing.final
 class PlayRequest(_message.Message):
-    """Handled in this order: unwatches, watches, moves."""
+    """Handled in this order: token, ping, unwatches, watches, moves, my_tables."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     WATCHES_FIELD_NUMBER: _builtins.int
     UNWATCHES_FIELD_NUMBER: _builtins.int
     MOVES_FIELD_NUMBER: _builtins.int
+    TOKEN_FIELD_NUMBER: _builtins.int
+    MY_TABLES_FIELD_NUMBER: _builtins.int
+    PING_FIELD_NUMBER: _builtins.int
+    token: _builtins.str
+    """For a client that can't send the authorization header: in the first request only, within 10 s.
+    With neither, the stream is a spectator's.
+    """
+    ping: _builtins.bool
+    """Answered at once with a heartbeat. One a second is free; more count as calls."""
     @_builtins.property
     def watches(self) -> _containers.RepeatedCompositeFieldContainer[Global___Watch]:
         """Tables to follow. Watching a table again replaces its cursor. A watch ends by itself after
@@ -284,16 +294,25 @@ class PlayRequest(_message.Message):
     def moves(self) -> _containers.RepeatedCompositeFieldContainer[Global___SubmitMoveRequest]:
         """Each gets one ack or one failure. A move needs no watch."""
 
+    @_builtins.property
+    def my_tables(self) -> _table_service_pb2.WatchMyTablesRequest:
+        """Also follow the caller's tables and invitations, and be online, as WatchMyTables does, until
+        the stream ends. Asking again replaces the request. What would end that stream ends this one.
+        """
+
     def __init__(
         self,
         *,
         watches: _abc.Iterable[Global___Watch] | None = ...,
         unwatches: _abc.Iterable[_builtins.str] | None = ...,
         moves: _abc.Iterable[Global___SubmitMoveRequest] | None = ...,
+        token: _builtins.str = ...,
+        my_tables: _table_service_pb2.WatchMyTablesRequest | None = ...,
+        ping: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["my_tables", b"my_tables"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["moves", b"moves", "unwatches", b"unwatches", "watches", b"watches"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["moves", b"moves", "my_tables", b"my_tables", "ping", b"ping", "token", b"token", "unwatches", b"unwatches", "watches", b"watches"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -339,6 +358,7 @@ class PlayResponse(_message.Message):
     ACKS_FIELD_NUMBER: _builtins.int
     FAILURES_FIELD_NUMBER: _builtins.int
     HEARTBEAT_FIELD_NUMBER: _builtins.int
+    MY_TABLES_FIELD_NUMBER: _builtins.int
     heartbeat: _builtins.bool
     """True: the response says only that the stream is alive. Sent at least every 15 s when quiet."""
     @_builtins.property
@@ -347,6 +367,12 @@ class PlayResponse(_message.Message):
     def acks(self) -> _containers.RepeatedCompositeFieldContainer[Global___Ack]: ...
     @_builtins.property
     def failures(self) -> _containers.RepeatedCompositeFieldContainer[Global___Failure]: ...
+    @_builtins.property
+    def my_tables(self) -> _table_service_pb2.WatchMyTablesResponse:
+        """Both lists, whole: soon after PlayRequest.my_tables, and whenever they change. Never a
+        heartbeat.
+        """
+
     def __init__(
         self,
         *,
@@ -354,10 +380,11 @@ class PlayResponse(_message.Message):
         acks: _abc.Iterable[Global___Ack] | None = ...,
         failures: _abc.Iterable[Global___Failure] | None = ...,
         heartbeat: _builtins.bool = ...,
+        my_tables: _table_service_pb2.WatchMyTablesResponse | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["my_tables", b"my_tables"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["acks", b"acks", "failures", b"failures", "heartbeat", b"heartbeat", "updates", b"updates"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["acks", b"acks", "failures", b"failures", "heartbeat", b"heartbeat", "my_tables", b"my_tables", "updates", b"updates"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

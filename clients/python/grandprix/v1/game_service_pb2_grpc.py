@@ -132,7 +132,9 @@ class GameServiceServicer:
         """Moves and updates for any number of one player's tables, batched on one stream: the fast
         path. A failure concerns one move or watch and leaves the stream open. The server stops
         reading while too many moves are unanswered. After a half-close it sends the pending acks and
-        ends OK. Not on the web port.
+        ends OK. On the web port it is a WebSocket: GET this method's path, with the subprotocol
+        grandprix.v1.proto (binary frames) or grandprix.v1.json (text frames), a message to a frame.
+        An error closes the socket with 4000 + its code, and its reason's name.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

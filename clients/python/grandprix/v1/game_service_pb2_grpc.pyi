@@ -61,7 +61,9 @@ class GameServiceStub:
     """Moves and updates for any number of one player's tables, batched on one stream: the fast
     path. A failure concerns one move or watch and leaves the stream open. The server stops
     reading while too many moves are unanswered. After a half-close it sends the pending acks and
-    ends OK. Not on the web port.
+    ends OK. On the web port it is a WebSocket: GET this method's path, with the subprotocol
+    grandprix.v1.proto (binary frames) or grandprix.v1.json (text frames), a message to a frame.
+    An error closes the socket with 4000 + its code, and its reason's name.
     """
     GetReplay: _grpc.UnaryUnaryMultiCallable[_game_service_pb2.GetReplayRequest, _game_service_pb2.GetReplayResponse]
     """Reads a finished race with nothing hidden."""
@@ -101,7 +103,9 @@ class GameServiceAsyncStub(GameServiceStub):
     """Moves and updates for any number of one player's tables, batched on one stream: the fast
     path. A failure concerns one move or watch and leaves the stream open. The server stops
     reading while too many moves are unanswered. After a half-close it sends the pending acks and
-    ends OK. Not on the web port.
+    ends OK. On the web port it is a WebSocket: GET this method's path, with the subprotocol
+    grandprix.v1.proto (binary frames) or grandprix.v1.json (text frames), a message to a frame.
+    An error closes the socket with 4000 + its code, and its reason's name.
     """
     GetReplay: _aio.UnaryUnaryMultiCallable[_game_service_pb2.GetReplayRequest, _game_service_pb2.GetReplayResponse]  # type: ignore[assignment]
     """Reads a finished race with nothing hidden."""
@@ -174,7 +178,9 @@ class GameServiceServicer(metaclass=_abc_1.ABCMeta):
         """Moves and updates for any number of one player's tables, batched on one stream: the fast
         path. A failure concerns one move or watch and leaves the stream open. The server stops
         reading while too many moves are unanswered. After a half-close it sends the pending acks and
-        ends OK. Not on the web port.
+        ends OK. On the web port it is a WebSocket: GET this method's path, with the subprotocol
+        grandprix.v1.proto (binary frames) or grandprix.v1.json (text frames), a message to a frame.
+        An error closes the socket with 4000 + its code, and its reason's name.
         """
 
     @_abc_1.abstractmethod

@@ -14,13 +14,15 @@ import type { Card, Move } from "./race_pb.js";
 import { file_grandprix_v1_race } from "./race_pb.js";
 import type { View } from "./table_pb.js";
 import { file_grandprix_v1_table } from "./table_pb.js";
+import type { WatchMyTablesRequest, WatchMyTablesResponse } from "./table_service_pb.js";
+import { file_grandprix_v1_table_service } from "./table_service_pb.js";
 import type { Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file grandprix/v1/game_service.proto.
  */
 export const file_grandprix_v1_game_service: GenFile = /*@__PURE__*/
-  fileDesc("Ch9ncmFuZHByaXgvdjEvZ2FtZV9zZXJ2aWNlLnByb3RvEgxncmFuZHByaXgudjEiWQoRU3VibWl0TW92ZVJlcXVlc3QSEAoIdGFibGVfaWQYASABKAkSEAoIZGVjaXNpb24YAiABKA0SIAoEbW92ZRgDIAEoCzISLmdyYW5kcHJpeC52MS5Nb3ZlIiEKElN1Ym1pdE1vdmVSZXNwb25zZRILCgNzZXEYASABKA0iIQoNUmVzaWduUmVxdWVzdBIQCgh0YWJsZV9pZBgBIAEoCSIdCg5SZXNpZ25SZXNwb25zZRILCgNzZXEYASABKA0iOQoTQ2xhaW1UaW1lb3V0UmVxdWVzdBIQCgh0YWJsZV9pZBgBIAEoCRIQCghkZWNpc2lvbhgCIAEoDSIjChRDbGFpbVRpbWVvdXRSZXNwb25zZRILCgNzZXEYASABKA0iYQoTU3RyZWFtRXZlbnRzUmVxdWVzdBIQCgh0YWJsZV9pZBgBIAEoCRIRCglhZnRlcl9zZXEYAiABKA0SEwoLaW52aXRlX2NvZGUYAyABKAkSEAoIcHJlc2VuY2UYBCABKAgiPAoUU3RyZWFtRXZlbnRzUmVzcG9uc2USJAoGdXBkYXRlGAEgASgLMhQuZ3JhbmRwcml4LnYxLlVwZGF0ZSJ2ChFMaXN0RXZlbnRzUmVxdWVzdBIQCgh0YWJsZV9pZBgBIAEoCRIRCglhZnRlcl9zZXEYAiABKA0SEwoLaW52aXRlX2NvZGUYAyABKAkSJwoEd2FpdBgEIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbiI6ChJMaXN0RXZlbnRzUmVzcG9uc2USJAoGdXBkYXRlGAEgASgLMhQuZ3JhbmRwcml4LnYxLlVwZGF0ZSJ2CgtQbGF5UmVxdWVzdBIkCgd3YXRjaGVzGAEgAygLMhMuZ3JhbmRwcml4LnYxLldhdGNoEhEKCXVud2F0Y2hlcxgCIAMoCRIuCgVtb3ZlcxgDIAMoCzIfLmdyYW5kcHJpeC52MS5TdWJtaXRNb3ZlUmVxdWVzdCJTCgVXYXRjaBIQCgh0YWJsZV9pZBgBIAEoCRIRCglhZnRlcl9zZXEYAiABKA0SEwoLaW52aXRlX2NvZGUYAyABKAkSEAoIcHJlc2VuY2UYBCABKAgikgEKDFBsYXlSZXNwb25zZRIlCgd1cGRhdGVzGAEgAygLMhQuZ3JhbmRwcml4LnYxLlVwZGF0ZRIfCgRhY2tzGAIgAygLMhEuZ3JhbmRwcml4LnYxLkFjaxInCghmYWlsdXJlcxgDIAMoCzIVLmdyYW5kcHJpeC52MS5GYWlsdXJlEhEKCWhlYXJ0YmVhdBgEIAEoCCI2CgNBY2sSEAoIdGFibGVfaWQYASABKAkSEAoIZGVjaXNpb24YAiABKA0SCwoDc2VxGAMgASgNIqcBCgdGYWlsdXJlEhAKCHRhYmxlX2lkGAEgASgJEhAKCGRlY2lzaW9uGAIgASgNEgwKBGNvZGUYAyABKAUSKQoGcmVhc29uGAQgASgOMhkuZ3JhbmRwcml4LnYxLkVycm9yUmVhc29uEg8KB21lc3NhZ2UYBSABKAkSLgoLcmV0cnlfYWZ0ZXIYBiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24iOQoQR2V0UmVwbGF5UmVxdWVzdBIQCgh0YWJsZV9pZBgBIAEoCRITCgtpbnZpdGVfY29kZRgCIAEoCSI5ChFHZXRSZXBsYXlSZXNwb25zZRIkCgZyZXBsYXkYASABKAsyFC5ncmFuZHByaXgudjEuUmVwbGF5Ik8KBlJlcGxheRIgCgR2aWV3GAEgASgLMhIuZ3JhbmRwcml4LnYxLlZpZXcSIwoGZXZlbnRzGAIgAygLMhMuZ3JhbmRwcml4LnYxLkV2ZW50IjoKEUxpc3RGcmFtZXNSZXF1ZXN0EhAKCHRhYmxlX2lkGAEgASgJEhMKC2ludml0ZV9jb2RlGAIgASgJIjkKEkxpc3RGcmFtZXNSZXNwb25zZRIjCgZmcmFtZXMYASADKAsyEy5ncmFuZHByaXgudjEuRnJhbWUiTAoFRnJhbWUSIAoEdmlldxgBIAEoCzISLmdyYW5kcHJpeC52MS5WaWV3EiEKBWhhbmRzGAIgAygLMhIuZ3JhbmRwcml4LnYxLkhhbmQiKQoESGFuZBIhCgVjYXJkcxgBIAMoDjISLmdyYW5kcHJpeC52MS5DYXJkMoYFCgtHYW1lU2VydmljZRJPCgpTdWJtaXRNb3ZlEh8uZ3JhbmRwcml4LnYxLlN1Ym1pdE1vdmVSZXF1ZXN0GiAuZ3JhbmRwcml4LnYxLlN1Ym1pdE1vdmVSZXNwb25zZRJDCgZSZXNpZ24SGy5ncmFuZHByaXgudjEuUmVzaWduUmVxdWVzdBocLmdyYW5kcHJpeC52MS5SZXNpZ25SZXNwb25zZRJVCgxDbGFpbVRpbWVvdXQSIS5ncmFuZHByaXgudjEuQ2xhaW1UaW1lb3V0UmVxdWVzdBoiLmdyYW5kcHJpeC52MS5DbGFpbVRpbWVvdXRSZXNwb25zZRJXCgxTdHJlYW1FdmVudHMSIS5ncmFuZHByaXgudjEuU3RyZWFtRXZlbnRzUmVxdWVzdBoiLmdyYW5kcHJpeC52MS5TdHJlYW1FdmVudHNSZXNwb25zZTABEk8KCkxpc3RFdmVudHMSHy5ncmFuZHByaXgudjEuTGlzdEV2ZW50c1JlcXVlc3QaIC5ncmFuZHByaXgudjEuTGlzdEV2ZW50c1Jlc3BvbnNlEkEKBFBsYXkSGS5ncmFuZHByaXgudjEuUGxheVJlcXVlc3QaGi5ncmFuZHByaXgudjEuUGxheVJlc3BvbnNlKAEwARJMCglHZXRSZXBsYXkSHi5ncmFuZHByaXgudjEuR2V0UmVwbGF5UmVxdWVzdBofLmdyYW5kcHJpeC52MS5HZXRSZXBsYXlSZXNwb25zZRJPCgpMaXN0RnJhbWVzEh8uZ3JhbmRwcml4LnYxLkxpc3RGcmFtZXNSZXF1ZXN0GiAuZ3JhbmRwcml4LnYxLkxpc3RGcmFtZXNSZXNwb25zZWIGcHJvdG8z", [file_google_protobuf_duration, file_grandprix_v1_error, file_grandprix_v1_event, file_grandprix_v1_race, file_grandprix_v1_table]);
+  fileDesc("Ch9ncmFuZHByaXgvdjEvZ2FtZV9zZXJ2aWNlLnByb3RvEgxncmFuZHByaXgudjEiWQoRU3VibWl0TW92ZVJlcXVlc3QSEAoIdGFibGVfaWQYASABKAkSEAoIZGVjaXNpb24YAiABKA0SIAoEbW92ZRgDIAEoCzISLmdyYW5kcHJpeC52MS5Nb3ZlIiEKElN1Ym1pdE1vdmVSZXNwb25zZRILCgNzZXEYASABKA0iIQoNUmVzaWduUmVxdWVzdBIQCgh0YWJsZV9pZBgBIAEoCSIdCg5SZXNpZ25SZXNwb25zZRILCgNzZXEYASABKA0iOQoTQ2xhaW1UaW1lb3V0UmVxdWVzdBIQCgh0YWJsZV9pZBgBIAEoCRIQCghkZWNpc2lvbhgCIAEoDSIjChRDbGFpbVRpbWVvdXRSZXNwb25zZRILCgNzZXEYASABKA0iYQoTU3RyZWFtRXZlbnRzUmVxdWVzdBIQCgh0YWJsZV9pZBgBIAEoCRIRCglhZnRlcl9zZXEYAiABKA0SEwoLaW52aXRlX2NvZGUYAyABKAkSEAoIcHJlc2VuY2UYBCABKAgiPAoUU3RyZWFtRXZlbnRzUmVzcG9uc2USJAoGdXBkYXRlGAEgASgLMhQuZ3JhbmRwcml4LnYxLlVwZGF0ZSJ2ChFMaXN0RXZlbnRzUmVxdWVzdBIQCgh0YWJsZV9pZBgBIAEoCRIRCglhZnRlcl9zZXEYAiABKA0SEwoLaW52aXRlX2NvZGUYAyABKAkSJwoEd2FpdBgEIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbiI6ChJMaXN0RXZlbnRzUmVzcG9uc2USJAoGdXBkYXRlGAEgASgLMhQuZ3JhbmRwcml4LnYxLlVwZGF0ZSLKAQoLUGxheVJlcXVlc3QSJAoHd2F0Y2hlcxgBIAMoCzITLmdyYW5kcHJpeC52MS5XYXRjaBIRCgl1bndhdGNoZXMYAiADKAkSLgoFbW92ZXMYAyADKAsyHy5ncmFuZHByaXgudjEuU3VibWl0TW92ZVJlcXVlc3QSDQoFdG9rZW4YBCABKAkSNQoJbXlfdGFibGVzGAUgASgLMiIuZ3JhbmRwcml4LnYxLldhdGNoTXlUYWJsZXNSZXF1ZXN0EgwKBHBpbmcYBiABKAgiUwoFV2F0Y2gSEAoIdGFibGVfaWQYASABKAkSEQoJYWZ0ZXJfc2VxGAIgASgNEhMKC2ludml0ZV9jb2RlGAMgASgJEhAKCHByZXNlbmNlGAQgASgIIsoBCgxQbGF5UmVzcG9uc2USJQoHdXBkYXRlcxgBIAMoCzIULmdyYW5kcHJpeC52MS5VcGRhdGUSHwoEYWNrcxgCIAMoCzIRLmdyYW5kcHJpeC52MS5BY2sSJwoIZmFpbHVyZXMYAyADKAsyFS5ncmFuZHByaXgudjEuRmFpbHVyZRIRCgloZWFydGJlYXQYBCABKAgSNgoJbXlfdGFibGVzGAUgASgLMiMuZ3JhbmRwcml4LnYxLldhdGNoTXlUYWJsZXNSZXNwb25zZSI2CgNBY2sSEAoIdGFibGVfaWQYASABKAkSEAoIZGVjaXNpb24YAiABKA0SCwoDc2VxGAMgASgNIqcBCgdGYWlsdXJlEhAKCHRhYmxlX2lkGAEgASgJEhAKCGRlY2lzaW9uGAIgASgNEgwKBGNvZGUYAyABKAUSKQoGcmVhc29uGAQgASgOMhkuZ3JhbmRwcml4LnYxLkVycm9yUmVhc29uEg8KB21lc3NhZ2UYBSABKAkSLgoLcmV0cnlfYWZ0ZXIYBiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24iOQoQR2V0UmVwbGF5UmVxdWVzdBIQCgh0YWJsZV9pZBgBIAEoCRITCgtpbnZpdGVfY29kZRgCIAEoCSI5ChFHZXRSZXBsYXlSZXNwb25zZRIkCgZyZXBsYXkYASABKAsyFC5ncmFuZHByaXgudjEuUmVwbGF5Ik8KBlJlcGxheRIgCgR2aWV3GAEgASgLMhIuZ3JhbmRwcml4LnYxLlZpZXcSIwoGZXZlbnRzGAIgAygLMhMuZ3JhbmRwcml4LnYxLkV2ZW50IjoKEUxpc3RGcmFtZXNSZXF1ZXN0EhAKCHRhYmxlX2lkGAEgASgJEhMKC2ludml0ZV9jb2RlGAIgASgJIjkKEkxpc3RGcmFtZXNSZXNwb25zZRIjCgZmcmFtZXMYASADKAsyEy5ncmFuZHByaXgudjEuRnJhbWUiTAoFRnJhbWUSIAoEdmlldxgBIAEoCzISLmdyYW5kcHJpeC52MS5WaWV3EiEKBWhhbmRzGAIgAygLMhIuZ3JhbmRwcml4LnYxLkhhbmQiKQoESGFuZBIhCgVjYXJkcxgBIAMoDjISLmdyYW5kcHJpeC52MS5DYXJkMoYFCgtHYW1lU2VydmljZRJPCgpTdWJtaXRNb3ZlEh8uZ3JhbmRwcml4LnYxLlN1Ym1pdE1vdmVSZXF1ZXN0GiAuZ3JhbmRwcml4LnYxLlN1Ym1pdE1vdmVSZXNwb25zZRJDCgZSZXNpZ24SGy5ncmFuZHByaXgudjEuUmVzaWduUmVxdWVzdBocLmdyYW5kcHJpeC52MS5SZXNpZ25SZXNwb25zZRJVCgxDbGFpbVRpbWVvdXQSIS5ncmFuZHByaXgudjEuQ2xhaW1UaW1lb3V0UmVxdWVzdBoiLmdyYW5kcHJpeC52MS5DbGFpbVRpbWVvdXRSZXNwb25zZRJXCgxTdHJlYW1FdmVudHMSIS5ncmFuZHByaXgudjEuU3RyZWFtRXZlbnRzUmVxdWVzdBoiLmdyYW5kcHJpeC52MS5TdHJlYW1FdmVudHNSZXNwb25zZTABEk8KCkxpc3RFdmVudHMSHy5ncmFuZHByaXgudjEuTGlzdEV2ZW50c1JlcXVlc3QaIC5ncmFuZHByaXgudjEuTGlzdEV2ZW50c1Jlc3BvbnNlEkEKBFBsYXkSGS5ncmFuZHByaXgudjEuUGxheVJlcXVlc3QaGi5ncmFuZHByaXgudjEuUGxheVJlc3BvbnNlKAEwARJMCglHZXRSZXBsYXkSHi5ncmFuZHByaXgudjEuR2V0UmVwbGF5UmVxdWVzdBofLmdyYW5kcHJpeC52MS5HZXRSZXBsYXlSZXNwb25zZRJPCgpMaXN0RnJhbWVzEh8uZ3JhbmRwcml4LnYxLkxpc3RGcmFtZXNSZXF1ZXN0GiAuZ3JhbmRwcml4LnYxLkxpc3RGcmFtZXNSZXNwb25zZWIGcHJvdG8z", [file_google_protobuf_duration, file_grandprix_v1_error, file_grandprix_v1_event, file_grandprix_v1_race, file_grandprix_v1_table, file_grandprix_v1_table_service]);
 
 /**
  * @generated from message grandprix.v1.SubmitMoveRequest
@@ -263,7 +265,7 @@ export const ListEventsResponseSchema: GenMessage<ListEventsResponse> = /*@__PUR
   messageDesc(file_grandprix_v1_game_service, 9);
 
 /**
- * Handled in this order: unwatches, watches, moves.
+ * Handled in this order: token, ping, unwatches, watches, moves, my_tables.
  *
  * @generated from message grandprix.v1.PlayRequest
  */
@@ -289,6 +291,29 @@ export type PlayRequest = Message<"grandprix.v1.PlayRequest"> & {
    * @generated from field: repeated grandprix.v1.SubmitMoveRequest moves = 3;
    */
   moves: SubmitMoveRequest[];
+
+  /**
+   * For a client that can't send the authorization header: in the first request only, within 10 s.
+   * With neither, the stream is a spectator's.
+   *
+   * @generated from field: string token = 4;
+   */
+  token: string;
+
+  /**
+   * Also follow the caller's tables and invitations, and be online, as WatchMyTables does, until
+   * the stream ends. Asking again replaces the request. What would end that stream ends this one.
+   *
+   * @generated from field: grandprix.v1.WatchMyTablesRequest my_tables = 5;
+   */
+  myTables?: WatchMyTablesRequest | undefined;
+
+  /**
+   * Answered at once with a heartbeat. One a second is free; more count as calls.
+   *
+   * @generated from field: bool ping = 6;
+   */
+  ping: boolean;
 };
 
 /**
@@ -359,6 +384,14 @@ export type PlayResponse = Message<"grandprix.v1.PlayResponse"> & {
    * @generated from field: bool heartbeat = 4;
    */
   heartbeat: boolean;
+
+  /**
+   * Both lists, whole: soon after PlayRequest.my_tables, and whenever they change. Never a
+   * heartbeat.
+   *
+   * @generated from field: grandprix.v1.WatchMyTablesResponse my_tables = 5;
+   */
+  myTables?: WatchMyTablesResponse | undefined;
 };
 
 /**
@@ -681,7 +714,9 @@ export const GameService: GenService<{
    * Moves and updates for any number of one player's tables, batched on one stream: the fast
    * path. A failure concerns one move or watch and leaves the stream open. The server stops
    * reading while too many moves are unanswered. After a half-close it sends the pending acks and
-   * ends OK. Not on the web port.
+   * ends OK. On the web port it is a WebSocket: GET this method's path, with the subprotocol
+   * grandprix.v1.proto (binary frames) or grandprix.v1.json (text frames), a message to a frame.
+   * An error closes the socket with 4000 + its code, and its reason's name.
    *
    * @generated from rpc grandprix.v1.GameService.Play
    */

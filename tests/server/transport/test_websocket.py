@@ -1,0 +1,297 @@
+"""Play over a WebSocket, with the `websockets` library as the client.
+
+The guarantees and the generated requests run over sockets too, in their own folders.
+"""
+
+import json
+import logging
+import socket
+import ssl
+
+import pytest
+import websockets
+
+from grandprix import v1 as pb
+from grandprix_server.api import first_request
+from grandprix_server.transport import websocket
+from tests.server.api.test_play import playing
+from tests.server.transport.test_tls import issue
+from tests.support.game import Game, asking
+from tests.support.probes import metric
+from tests.support.transports import connect
+from tests.support.user import User, refused
+from tests.support.waiting import eventually
+
+PROTO, JSON = "grandprix.v1.proto", "grandprix.v1.json"
+on_every_play = pytest.mark.parametrize("transport", ["grpc", "socket", "json-socket"])
+
+
+@pytest.fixture
+def transport():
+    return "socket"
+
+
+@pytest.fixture(autouse=True)
+def no_library_complains(caplog):
+    yield
+    assert not [it for it in caplog.get_records("call") if it.levelno >= logging.WARNING]
+
+
+async def closing_of(line):
+    """The code and the reason, after any frames that are still to be read."""
+    with pytest.raises(websockets.ConnectionClosed) as caught:
+        while True:
+            await line.recv()
+    return caught.value.rcvd.code, caught.value.rcvd.reason
+
+
+@on_every_play
+async def test_the_first_request_may_carry_the_token(node):
+    game = await Game.start(node)
+    user, view = await game.turn()
+    data = pb.PlayRequest(token=user.token, moves=[asking(view)]).SerializeToString()
+
+    async def requests():
+        yield data
+
+    if hasattr(node.transport, "url"):
+        async with connect(node.transport.url, node.transport.subprotocol) as line:
+            await line.send(node.transport.write(data))
+            response = node.transport.read(await line.recv())
+    else:
+        [response] = [it async for it in node.transport.stream("Play", requests(), {})]
+    assert pb.PlayResponse.FromString(response).acks[0].seq == (await game.view()).seq
+
+
+@on_every_play
+async def test_a_token_comes_once(node):
+    ann, bob = await node.players(2)
+    for user in (ann, node.spectator):
+        async with playing(user) as line:
+            line.send(ping=True)
+            line.send(token=bob.token)
+            with refused("INVALID_FIELD"):
+                await line.hear(updates=1)
+
+
+async def test_a_header_serves_too_but_may_not_disagree_with_the_token(node):
+    ann, bob = await node.players(2)
+    async with connect(node.transport.url, JSON, additional_headers=ann.headers) as line:
+        await line.send('{"myTables": {}}')
+        assert json.loads(await line.recv())["myTables"]["tables"] == []
+    async with connect(node.transport.url, JSON, additional_headers=ann.headers) as line:
+        await line.send(json.dumps({"token": bob.token}))
+        assert await closing_of(line) == (4003, "INVALID_FIELD")
+
+
+@pytest.mark.parametrize("transport", ["grpc"])
+async def test_a_grpc_spectator_need_not_speak_first(node, monkeypatch):
+    monkeypatch.setattr(first_request, "_WAIT_SECONDS", 0.05)
+    game = await Game.start(node)
+    async with playing(node.spectator) as line:
+        assert (await anext(line.responses)).heartbeat
+        line.send(watches=[{"table_id": game.id}])
+        await line.hear(updates=1)
+
+
+@on_every_play
+async def test_my_tables_come_on_the_same_stream_and_put_the_player_online(node):
+    ann, bob = await node.players(2)
+
+    async def online():
+        return (await bob.GetPlayer(player_id=ann.id)).player.online
+
+    async with playing(ann) as line:
+        line.send(my_tables={})
+        first = await anext(line.responses)
+        assert first == pb.PlayResponse(my_tables={}) and await online()
+        table_id = (await bob.CreateTable(invitees=[ann.id])).view.table_id
+        assert (await anext(line.responses)).my_tables.invitations[0].table_id == table_id
+        line.send(my_tables={})
+        assert (await anext(line.responses)).my_tables.invitations[0].table_id == table_id
+        node.clock.skip(15)
+        assert await anext(line.responses) == pb.PlayResponse(heartbeat=True)
+    await eventually(lambda: not node.server._streams.open)
+
+    async with playing(node.spectator) as line:
+        line.send(my_tables={})
+        with refused("TOKEN_REQUIRED"):
+            await line.hear(updates=1)
+
+
+@on_every_play
+async def test_a_ping_gets_a_heartbeat_of_its_own_even_with_the_calls_spent(start_node):
+    node = await start_node(calls_per_player=1)
+    ann = await node.register()
+    table_id = (await ann.CreateTable()).view.table_id
+    async with playing(ann) as line:
+        line.send(ping=True, watches=[{"table_id": table_id}])
+        assert await anext(line.responses) == pb.PlayResponse(heartbeat=True)
+        assert (await anext(line.responses)).updates
+    async with playing(ann) as line:
+        line.send(watches=[{"table_id": table_id}])
+        await line.hear(updates=1)
+        node.server._limits.player_calls.owe(ann.id, 10_000)
+        line.send(ping=True)
+        assert (await anext(line.responses)).heartbeat
+
+
+@pytest.mark.parametrize(
+    "subprotocol, frame, closing",
+    [
+        (JSON, '{"token": "gp_wrong"}', (4016, "TOKEN_INVALID")),
+        (JSON, '{"token": "é\\n"}', (4016, "TOKEN_INVALID")),
+        (JSON, '{"watch": []}', (4003, "INVALID_FIELD")),
+        (JSON, "[", (4003, "INVALID_FIELD")),
+        (JSON, b"{}", (4003, "INVALID_FIELD")),
+        (JSON, '{"watches": [%s{}]}' % ("{}," * 6000), (4003, "INVALID_FIELD")),
+        (PROTO, "", (4003, "INVALID_FIELD")),
+        (PROTO, b"\xff", (4003, "INVALID_FIELD")),
+        (PROTO, bytes(262_145), (4008, "LIMIT_EXCEEDED")),
+        (PROTO, [bytes(200_000)] * 2, (4008, "LIMIT_EXCEEDED")),  # in fragments
+    ],
+    ids=range(10),
+)
+async def test_a_bad_frame_closes_with_its_reason_first_or_later(node, subprotocol, frame, closing):
+    empty = "{}" if subprotocol == JSON else b""
+    for before in [[]] if "token" in str(frame) else [[], [empty]]:
+        async with connect(node.transport.url, subprotocol) as line:
+            for each in (*before, frame):
+                await line.send(each)
+            assert await closing_of(line) == closing
+    await eventually(lambda: not node.server._streams.open)
+
+
+@pytest.mark.parametrize(
+    "header, code",
+    [(b"\x82\xff" + (2**40).to_bytes(8) + bytes(4), 1009), (b"\xf3\x80\0\0\0\0", 1002)],
+)
+async def test_what_is_not_a_websocket_frame_closes_with_the_standard_code(node, header, code):
+    async with connect(node.transport.url, PROTO) as line:
+        await line.send(b"")
+        line.transport.write(header)
+        assert (await closing_of(line))[0] == code
+    await eventually(lambda: not node.server._streams.open)
+
+
+async def test_all_of_a_players_watches_fit_one_json_frame(start_node):
+    node = await start_node(no_limits=True)
+    watches = [{"tableId": "t", "afterSeq": 1, "inviteCode": ""}] * 1000
+    async with connect(node.transport.url, JSON) as line:
+        await line.send(json.dumps({"watches": watches}))
+        assert json.loads(await line.recv())["failures"][0]["reason"].endswith("TABLE_NOT_FOUND")
+
+
+async def test_a_socket_that_sends_nothing_is_closed(node, monkeypatch):
+    monkeypatch.setattr(websocket, "_FIRST_FRAME_SECONDS", 0.05)
+    before = metric("limits_hit_total", limit="silent-socket")
+    async with connect(node.transport.url, PROTO) as line:
+        assert await closing_of(line) == (4004, "CLIENT_TIMED_OUT")
+    assert metric("limits_hit_total", limit="silent-socket") == before + 1
+
+
+async def test_a_quiet_client_stays_while_it_answers_pings_and_no_longer(node, monkeypatch):
+    monkeypatch.setattr(websocket, "_LOOK_SECONDS", 0.01)
+    monkeypatch.setattr(websocket, "_LOOKS_TO_GIVE_UP", 10**6)
+    control, pings = websocket._Socket._control, []
+    monkeypatch.setattr(websocket._Socket, "_control", lambda *it: pings.append(1) or control(*it))
+    async with connect(node.transport.url, PROTO) as line:
+        await line.send(b"")
+        await eventually(lambda: len(pings) > 2)  # only an answer starts the count again
+        await (await line.ping())
+        assert node.server._streams.open
+        line.transport.pause_reading()
+        monkeypatch.setattr(websocket, "_LOOKS_TO_GIVE_UP", 6)
+        await eventually(lambda: not node.server._streams.open)
+        line.transport.resume_reading()
+        assert await closing_of(line) == (4004, "CLIENT_TIMED_OUT")
+
+
+async def test_a_client_that_writes_but_stops_reading_is_closed(start_node, monkeypatch):
+    monkeypatch.setattr(websocket, "_LOOK_SECONDS", 0.01)
+    monkeypatch.setattr(websocket, "_CLOSING_SECONDS", 60)
+    node = await start_node(no_limits=True)
+    node.server.ports["web"]._listener.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
+    narrow = socket.socket()
+    narrow.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+    narrow.connect(node.settings.web)
+    before = metric("limits_hit_total", limit="silent-socket")
+    async with connect(node.transport.url, PROTO, sock=narrow) as line:
+        line.transport.pause_reading()
+        await line.send(pb.PlayRequest(moves=[{"table_id": "t" * 100}] * 2000).SerializeToString())
+        await eventually(lambda: metric("limits_hit_total", limit="silent-socket") > before)
+        assert not node.server._streams.open
+        await node.register()
+        line.transport.resume_reading()
+        assert await closing_of(line) == (4004, "CLIENT_TIMED_OUT")
+
+
+async def test_what_would_end_the_stream_closes_the_socket(start_node):
+    node = await start_node(streams_per_player=1)
+    ann = await node.register()
+    opened = metric("calls_total", method="Play", code="UNAUTHENTICATED")
+
+    async def opening(user):
+        line = await connect(node.transport.url, JSON)
+        await line.send(json.dumps({"token": user.token, "ping": True}))
+        return line
+
+    first = await opening(ann)
+    assert json.loads(await first.recv())["heartbeat"]
+    assert await closing_of(await opening(ann)) == (4008, "LIMIT_EXCEEDED")
+    rotated = User(node.transport, (await ann.RotateToken()).token)
+    await rotated.GetPlayer()
+    assert await closing_of(first) == (4016, "TOKEN_INVALID")
+    assert metric("calls_total", method="Play", code="UNAUTHENTICATED") == opened + 1
+    last = await opening(rotated)
+    await last.recv()
+    await node.stop()
+    assert await closing_of(last) == (4014, "SHUTTING_DOWN")
+
+
+async def test_the_client_closes_or_vanishes_and_nothing_stays_open(node):
+    game, watches = await Game.start(node), metric("watches")
+    for vanishes in (False, True):
+        line = await connect(node.transport.url, JSON)
+        ask = {"token": game.users[0].token, "watches": [{"tableId": game.id}], "myTables": {}}
+        await line.send(json.dumps(ask))
+        await line.recv()
+        if vanishes:
+            line.transport.abort()
+        await line.close()
+        assert line.close_code == (1006 if vanishes else 1000)
+        await eventually(lambda: not node.server._streams.open and metric("watches") == watches)
+
+
+async def test_the_first_subprotocol_that_is_ours_is_chosen_and_one_is_needed(node):
+    async with connect(node.transport.url, "grandprix.v2.json", JSON, PROTO) as line:
+        assert line.subprotocol == JSON
+    for offered in ([], ["chat"]):
+        with pytest.raises(websockets.InvalidStatus) as caught:
+            await connect(node.transport.url, *offered)
+        assert (
+            caught.value.response.status_code == 400
+            and PROTO.encode() in caught.value.response.body
+        )
+
+
+async def test_an_origin_is_the_servers_own_or_passes_cors(start_node):
+    node = await start_node(cors_origin=("https://play.example",))
+    own, url = node.settings.web, node.transport.url
+    for origin in (None, "https://play.example", f"http://{own}", f"https://{own}"):
+        async with connect(url, PROTO, origin=origin):
+            pass
+    for origin in ("https://other.example", "null", "", "http://[", f"http://{own.host}:1"):
+        with pytest.raises(websockets.InvalidStatus, match="403"):
+            await connect(url, PROTO, origin=origin)
+
+
+async def test_over_tls(start_node, tmp_path):
+    files = {name: str(tmp_path / name) for name in ("tls_cert", "tls_key")}
+    context = ssl.create_default_context(cadata=issue(files).cert_pem.bytes().decode())
+    node = await start_node(**files)
+    async with connect(node.transport.url.replace("ws:", "wss:"), JSON, ssl=context) as line:
+        await line.send('{"ping": true}')
+        assert json.loads(await line.recv())["heartbeat"]
+        await line.send("[")
+        assert await closing_of(line) == (4003, "INVALID_FIELD")
