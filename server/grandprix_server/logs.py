@@ -1,11 +1,30 @@
 """Logs: a JSON object per line on stderr, or readable lines on a terminal."""
 
 import logging
+import math
 import sys
+import time
 import traceback
 
 import structlog
 from structlog.typing import ExcInfo, Processor
+
+
+class Seldom:
+    """Bounds how often each kind of line is logged, when callers can cause it at will."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._kinds: dict[str, tuple[float, int]] = {}
+
+    def count(self, kind: str) -> int:
+        """How often it has happened since its last line, or 0 if it is too soon for another."""
+        now, (logged_at, skipped) = time.monotonic(), self._kinds.get(kind, (-math.inf, 0))
+        if now - logged_at < self._seconds:
+            self._kinds[kind] = (logged_at, skipped + 1)
+            return 0
+        self._kinds[kind] = (now, 0)
+        return skipped + 1
 
 
 def _without_values(exc_info: ExcInfo) -> str:

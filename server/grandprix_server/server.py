@@ -9,6 +9,7 @@ from importlib.metadata import version
 import structlog
 
 from grandprix.v1 import (
+    admin_service_pb2,
     game_service_pb2,
     player_service_pb2,
     table_service_pb2,
@@ -17,19 +18,25 @@ from grandprix.v1 import (
 from grandprix_server import metrics
 from grandprix_server.api import request_ids
 from grandprix_server.api.access import Access
+from grandprix_server.api.admin_service import AdminService
 from grandprix_server.api.game_service import GameService
 from grandprix_server.api.gate import Gate
 from grandprix_server.api.limits import Limits
 from grandprix_server.api.methods import methods_of
 from grandprix_server.api.my_tables import MyTables
 from grandprix_server.api.player_service import PlayerService
-from grandprix_server.api.sessions import Sessions
 from grandprix_server.api.streams import Streams
 from grandprix_server.api.table_service import TableService
 from grandprix_server.api.tournament_service import TournamentService
 from grandprix_server.clock import Clock
 from grandprix_server.errors import OperatorError, ShuttingDown, StoreUnavailable
+from grandprix_server.moderation.erasure import Erasures
+from grandprix_server.moderation.operator import log_commands
+from grandprix_server.players import signing_keys
+from grandprix_server.players.identities import Provider
+from grandprix_server.players.sessions import Sessions
 from grandprix_server.settings import Settings
+from grandprix_server.storage import audit
 from grandprix_server.storage.presence import forget_the_departed
 from grandprix_server.storage.retention import delete_closed_before
 from grandprix_server.storage.store import Store
@@ -62,7 +69,8 @@ class Server:
         self._settings = settings
         self._limits = Limits(settings, clock, store.listings)
         self._streams = Streams(clock, self._limits)
-        self._sessions = Sessions(store.players, self._streams)
+        self._sessions = Sessions(store, self._streams.end_revoked)
+        self._erasures = Erasures(store, self.tables)
         self._presence = self.tables.presence
         self._matchmaker = Matchmaker(store, self.tables)
         self._director = Director(store, self.tables, self._limits.limit_on_round)
@@ -72,9 +80,10 @@ class Server:
     @classmethod
     async def start(cls, settings: Settings, clock: Clock) -> "Server":
         """Raises OperatorError."""
+        provider = await Provider.of(settings, clock)
         server = cls(await Store.open(settings.database, clock, serving=True), clock, settings)
         try:
-            await server._start()
+            await server._start(provider)
         except BaseException as error:
             await server.stop()
             if isinstance(error, StoreUnavailable):
@@ -86,9 +95,9 @@ class Server:
     def ready(self) -> bool:
         return self.store.health.healthy and not self._streams.closing
 
-    async def _start(self) -> None:
+    async def _start(self, provider: Provider | None) -> None:
         caps = connection_caps(self._settings)
-        self._bind(caps)
+        self._bind(caps, provider)
         await self.store.health.join()
         metrics.READY.set_function(lambda: self.ready)
         for port in self.ports.values():
@@ -104,6 +113,8 @@ class Server:
             (1, self._sessions.poll),
             (1, self._matchmaker.lapse_unwatched),
             (1, self._director.start_what_is_due),
+            (1, self._erasures.resume),
+            (1, self._log_commands),
             (2, self._count_tables),
             (3, self._director.look_at_rounds),
             (60, self._limits.forget_old_rates),
@@ -111,10 +122,14 @@ class Server:
             (60, self._forget_the_departed),
             (60, self._delete_old_tables),
         ]
+        if provider:
+            chores.append((signing_keys.REFRESH_SECONDS, provider.keys.refresh))
         self._chores = [asyncio.create_task(self._repeat(*chore)) for chore in chores]
         self._chores.append(asyncio.create_task(self._measure_lag()))
 
         warn_of_exposure(self._settings)
+        if self._settings.members_only and not self._settings.registration_key:
+            log.warning("members only, but anyone may register: set --registration-key")
         addresses = {flag: str(port.address) for flag, port in self.ports.items()}
         release = version("grandprix-service")
         log.info(
@@ -125,12 +140,17 @@ class Server:
             max_connections=caps._asdict(),
         )
 
-    def _bind(self, caps: ConnectionCaps) -> None:
+    def _bind(self, caps: ConnectionCaps, provider: Provider | None) -> None:
         store, settings, limits, streams = self.store, self._settings, self._limits, self._streams
         access = Access(self.tables, store, limits, self._clock)
         my_tables = MyTables(store, streams, self.tables)
         services = {
-            player_service_pb2: PlayerService(store, limits, settings),
+            player_service_pb2: PlayerService(
+                store, self._sessions, provider, self._erasures, limits, settings
+            ),
+            admin_service_pb2: AdminService(
+                store, self.tables, self._sessions, self._erasures, streams, settings
+            ),
             table_service_pb2: TableService(
                 store, self.tables, self._matchmaker, access, limits, my_tables
             ),
@@ -171,6 +191,7 @@ class Server:
         self._streams.end_all(ShuttingDown())
         self.tables.timekeeper.stop()
         self._director.stop()
+        self._erasures.stop()
         for chore in self._chores:
             chore.cancel()
         await asyncio.gather(*(port.stop(_GRACE_SECONDS) for port in self.ports.values()))
@@ -210,6 +231,9 @@ class Server:
             self._streams.end_all(error)
             raise
 
+    async def _log_commands(self) -> None:
+        await log_commands(self.store)
+
     async def _count_tables(self) -> None:
         for phase, count in (await self.store.listings.count_open()).items():
             metrics.TABLES.labels(phase).set(count)
@@ -225,6 +249,8 @@ class Server:
             before = self._clock.now() - days * _DAY
             if count := await delete_closed_before(self.store.database, before):
                 log.info("deleted old tables", count=count)
+            a_year_ago = self._clock.now() - 365 * _DAY
+            await audit.forget_before(self.store.database, min(before, a_year_ago))
             for live in list(self.tables.loaded.values()):  # a poller would keep one in memory
                 if (live.table.lobby.closed_at or before) < before:
                     del self.tables.loaded[live.table_id]

@@ -62,6 +62,18 @@ def not_blank(text: str) -> str:
     return text
 
 
+def _trimmed(text: str) -> str:
+    return not_blank(text).strip()
+
+
+def _admin_key(text: str) -> str:
+    """The message mustn't quote it."""
+    if not re.fullmatch(r"[!-~]{16,1024}", key := text.strip()):
+        advice = "such as `openssl rand -hex 32` prints"
+        raise ValueError(f"it must be 16 to 1024 ASCII characters without spaces, {advice}")
+    return key
+
+
 def _setting(default: T, meaning: str, kind: Any = None, metavar: str | None = None) -> T:
     return field(default=default, metadata={"help": meaning, "type": kind, "metavar": metavar})
 
@@ -105,6 +117,19 @@ class Settings:
     registration_key: str | None = _setting(
         None, "Register only those who give this key.", not_blank, "KEY"
     )
+    members_only: bool = _setting(False, "Refuse calls without a token, but for getting one.")
+    jwt_issuer: str | None = _setting(
+        None, "The identity provider whose JWTs SignIn takes: their iss.", _trimmed, "URL"
+    )
+    jwt_audience: str | None = _setting(
+        None, "The aud that those JWTs must have: usually your client id.", _trimmed, "TEXT"
+    )
+    jwt_keys: str | None = _setting(
+        None, "Its keys, as a JWKS. Default: found by OIDC discovery.", _trimmed, "PATH|URL"
+    )
+    admin_key: str | None = _setting(
+        None, "Serve AdminService to those who give this key.", _admin_key, "KEY"
+    )
     idle_limit: float = _setting(
         1800, "How long an untimed turn may go unanswered.", _positive, "SECONDS"
     )
@@ -125,6 +150,7 @@ class Settings:
     calls_per_address: float = _limit(500, "Calls a second, other than players' moves.")
     registrations_per_address: float = _limit(300, "Registrations an hour.")
     code_guesses: float = _limit(20, "Wrong invite codes a minute; per address without a token.")
+    admin_key_guesses: float = _limit(10, "Wrong admin keys a minute, per address.")
     rated_races_per_day: float = _limit(50, "Between the same players; later ones are unrated.")
     tables_per_player: float = _limit(200, "Tables waiting or racing.")
     tournaments_per_player: float = _limit(20, "Open tournaments that one player organizes.")

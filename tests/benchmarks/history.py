@@ -19,7 +19,8 @@ import psutil
 
 from grandprix import v1 as pb
 from tests.benchmarks.measure import scratch_folder, verdict
-from tests.benchmarks.populate import BOT, HUMAN, VETERAN, kind_of, player, populate
+from tests.benchmarks.populate import BOT, HUMAN, VETERAN, kind_of, player, player_id_of, populate
+from tests.support.lobby import pages
 from tests.support.process import ServerProcess
 from tests.support.transports import GrpcTransport
 from tests.support.user import seat
@@ -46,6 +47,9 @@ LISTINGS = {
         for online in (False, True)
         for name, kind in KINDS.items()
     },
+    "a player's listed tables": ("ListTables", {"player_id": player_id_of(VETERAN)}),
+    "players by name": ("ListPlayers", {"name_prefix": "pLaYeR 0"}),
+    "online players by name": ("ListPlayers", {"name_prefix": "player", "online": True}),
     **{f"leaderboard, {it}": ("ListLeaderboard", {"kind": KINDS[it]}) for it in ("humans", "bots")},
 }
 
@@ -137,6 +141,16 @@ async def measure(folder, sizes, stack):
         deep = [partial(page, listing, await deep_token(listing)) for listing in listings]
         passed.append(await compare(f"{name}: first", first, cpu))
         passed.append(await compare(f"{name}: deep", deep, cpu))
+    for name, number in (("the best", 0), ("a low-rated", -1)):
+        shown = [
+            (await pages(it.ListLeaderboard, "players", page_size=200))[number][number]
+            for it in veterans
+        ]
+        ranked = [
+            partial(it.GetPlayer, player_id=who.player_id)
+            for it, who in zip(veterans, shown, strict=True)
+        ]
+        passed.append(await compare(f"{name} player's rank", ranked, cpu))
     passed.append(await compare("WatchMyTables", [partial(my_tables, it) for it in veterans], cpu))
 
     small, large = (psutil.Process(it.process.pid).memory_info().rss / 2**20 for it in servers)

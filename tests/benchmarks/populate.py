@@ -25,7 +25,7 @@ from tests.support.user import User, seat
 HUMAN, BOT = pb.PLAYER_KIND_HUMAN, pb.PLAYER_KIND_BOT
 VETERAN = 0
 """The player who sits at nearly half of all tables."""
-_PER_TABLE = ("log", "tables", "members")
+_PER_TABLE = ("log", "tables", "members", "sitters")
 
 
 class _Original(NamedTuple):
@@ -123,6 +123,7 @@ def _add_players(source, target, count):
         return model | {
             "player_id": player_id_of(number),
             "name": _name_of(number),
+            "name_key": _name_of(number).lower(),
             "kind": kind_of(number),
             "mu": mu,
             "sigma": sigma,
@@ -162,11 +163,12 @@ def _add_tables(source, target, originals, count, players):
         for (player_id, name), each in zip(original.players, cast, strict=True):
             swaps |= {player_id: player_id_of(each), name: _name_of(each)}
 
-        log, [table], members = (rows[name, original.table_id] for name in _PER_TABLE)
+        log, [table], members, sitters = (rows[name, original.table_id] for name in _PER_TABLE)
         seating = len(cast)  # only the rows that seat the players name them
         log = [_swapped(row, swaps) for row in log[:seating]] + log[seating:]
         _insert(target, "log", (row | {"table_id": table_id} for row in log))
         _insert(target, "members", (_swapped(row, swaps) for row in members))
+        _insert(target, "sitters", (_swapped(row, swaps) for row in sitters))
         table = _swapped(table, swaps)
         table["invite_code"] = f"{number // 10_000:04}-{number % 10_000:04}"
         table["lineup"] = table["lineup"] and ",".join(sorted(map(player_id_of, cast)))

@@ -13,6 +13,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from grandprix import v1 as pb
 from grandprix.replay import verify_replay
 from grandprix_server.storage.schema import MIGRATIONS
+from tests.support.accounts import ADMIN_KEY, operator_at, rows_holding
 from tests.support.marks import on_both_stores
 from tests.support.postgres import programs
 from tests.support.tournament import Cup
@@ -66,6 +67,33 @@ async def test_everything_reads_as_it_did(known, players):
     assert mine == set(known["tables"].values()) - {known["tables"]["matchmaking"]}
     invitations = (await anext(bob.WatchMyTables())).invitations
     assert [table.table_id for table in invitations] == [known["tables"]["waiting"]]
+
+
+async def test_races_wins_and_names_are_filled_in(known, players):
+    ann = players[0]
+    for user in players:
+        history = (await user.ListTables(mine=True, phases=[pb.PHASE_FINISHED])).tables
+        ranks = [
+            it.rank
+            for table in history
+            for it in table.standings
+            if table.seats[it.seat].player_id == user.id
+        ]
+        player = (await user.GetPlayer()).player
+        assert ranks and (player.races, player.wins) == (len(ranks), ranks.count(1))
+        assert player in (await ann.ListPlayers(name_prefix=player.name.upper())).players
+    listed = {table.table_id for table in (await ann.ListTables(player_id=ann.id)).tables}
+    assert listed == {
+        it for name, it in known["tables"].items() if name not in ("waiting", "matchmaking")
+    }
+
+
+async def test_a_player_can_be_erased(known, start_node):
+    node = await start_node(admin_key=ADMIN_KEY)
+    assert "log" in await rows_holding(node, "Player 0")
+    for namesake in (await node.spectator.ListPlayers(name_prefix="Player 0")).players:
+        await operator_at(node).ErasePlayer(player_id=namesake.player_id)
+    assert await rows_holding(node, "Player 0") == []
 
 
 async def test_old_calls_are_still_safe_to_repeat(known, players, node):

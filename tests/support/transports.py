@@ -14,6 +14,7 @@ from google.rpc import error_details_pb2, status_pb2
 
 from grandprix import v1 as pb
 from grandprix.v1 import (
+    admin_service_pb2,
     game_service_pb2,
     player_service_pb2,
     table_service_pb2,
@@ -22,7 +23,13 @@ from grandprix.v1 import (
 
 METHODS = {
     method.name: method
-    for module in (player_service_pb2, table_service_pb2, game_service_pb2, tournament_service_pb2)
+    for module in (
+        player_service_pb2,
+        table_service_pb2,
+        game_service_pb2,
+        tournament_service_pb2,
+        admin_service_pb2,
+    )
     for service in module.DESCRIPTOR.services_by_name.values()
     for method in service.methods
 }

@@ -1,5 +1,6 @@
 """The Python client of Grand Prix. The protocol's messages are in `grandprix.v1`."""
 
+from grandprix.admin import AdminClient, AsyncAdminClient
 from grandprix.blocking import Client, PlaySession
 from grandprix.client import AsyncClient
 from grandprix.errors import (
@@ -16,6 +17,8 @@ from grandprix.errors import (
 from grandprix.session import AsyncPlaySession
 
 __all__ = [
+    "AdminClient",
+    "AsyncAdminClient",
     "AsyncClient",
     "AsyncPlaySession",
     "Client",

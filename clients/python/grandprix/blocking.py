@@ -3,7 +3,7 @@
 import functools
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Sequence
-from typing import Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from grandprix import background
 from grandprix import v1 as pb
@@ -15,20 +15,20 @@ T = TypeVar("T")
 
 
 def _waiting(
-    method: Callable[Concatenate[AsyncClient, P], Awaitable[T]],
-) -> Callable[Concatenate["Client", P], T]:
+    method: Callable[Concatenate[Any, P], Awaitable[T]],
+) -> Callable[Concatenate[Any, P], T]:
     @functools.wraps(method)
-    def wait(self: "Client", /, *args: P.args, **kwargs: P.kwargs) -> T:
+    def wait(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> T:
         return background.run(lambda: method(self._client, *args, **kwargs))
 
     return wait
 
 
 def _iterating(
-    method: Callable[Concatenate[AsyncClient, P], AsyncIterator[T]],
-) -> Callable[Concatenate["Client", P], Generator[T]]:
+    method: Callable[Concatenate[Any, P], AsyncIterator[T]],
+) -> Callable[Concatenate[Any, P], Generator[T]]:
     @functools.wraps(method)
-    def iterate(self: "Client", /, *args: P.args, **kwargs: P.kwargs) -> Generator[T]:
+    def iterate(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> Generator[T]:
         return background.iterate(method(self._client, *args, **kwargs))
 
     return iterate
@@ -72,7 +72,13 @@ class Client:
     close = _waiting(AsyncClient.close)
 
     register = _waiting(AsyncClient.register)
+    sign_in = _waiting(AsyncClient.sign_in)
     get_player = _waiting(AsyncClient.get_player)
+    update_player = _waiting(AsyncClient.update_player)
+    delete_player = _waiting(AsyncClient.delete_player)
+    create_token = _waiting(AsyncClient.create_token)
+    list_tokens = _waiting(AsyncClient.list_tokens)
+    revoke_token = _waiting(AsyncClient.revoke_token)
     rotate_token = _waiting(AsyncClient.rotate_token)
     list_players = _iterating(AsyncClient.list_players)
     list_leaderboard = _iterating(AsyncClient.list_leaderboard)

@@ -28,6 +28,7 @@ _METHODS = {
         pb.CreateTableRequest,
         pb.SubmitMoveRequest,
         pb.CreateTournamentRequest,
+        pb.IssueTokenRequest,
     )
     for service in request.DESCRIPTOR.file.services_by_name.values()
     for method in service.methods

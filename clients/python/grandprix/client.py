@@ -6,7 +6,7 @@ import uuid
 from collections.abc import AsyncGenerator, Iterable, Sequence
 from contextlib import aclosing
 from datetime import datetime
-from typing import Any, Self, Unpack
+from typing import Self, Unpack
 from weakref import WeakValueDictionary
 
 from grandprix import v1 as pb
@@ -41,13 +41,14 @@ class AsyncClient:
         credentials = tls_credentials(ca_file) if tls or ca_file is not None else None
         self._connection = Connection(addresses, credentials, timeout, patience)
         self._call = self._connection.call
+        self._pages = self._connection.pages
         # A table's answered decisions are remembered for as long as `turns` follows it.
         self._answered: WeakValueDictionary[str, set[int]] = WeakValueDictionary()
         self.token = token
 
     @property
     def token(self) -> str:
-        """The player's credential; empty for a spectator. `register` and `rotate_token` set it."""
+        """The player's credential; empty for a spectator. Registering or signing in sets it."""
         return self._connection.token
 
     @token.setter
@@ -85,10 +86,41 @@ class AsyncClient:
         self.token = response.token
         return response.player
 
+    async def sign_in(
+        self, id_token: str, *, name: str = "", label: str = "", link: bool = False
+    ) -> pb.Player:
+        """Act from here on as the player of this JWT. Its first sign-in needs a name.
+
+        With `link`, the identity becomes that of the client's present player.
+        """
+        request = pb.SignInRequest(id_token=id_token, name=name, label=label, link=link)
+        response = await self._call(request, pb.SignInResponse, anonymous=not link)
+        self.token = response.token
+        return response.player
+
     async def get_player(self, player_id: str = "") -> pb.Player:
         """Without an id, the caller."""
         request = pb.GetPlayerRequest(player_id=player_id)
         return (await self._call(request, pb.GetPlayerResponse)).player
+
+    async def update_player(self, name: str) -> pb.Player:
+        return (await self._call(pb.UpdatePlayerRequest(name=name), pb.UpdatePlayerResponse)).player
+
+    async def delete_player(self) -> None:
+        """Erase this player for good, and carry on as a spectator."""
+        await self._call(pb.DeletePlayerRequest(), pb.DeletePlayerResponse)
+        self.token = ""
+
+    async def create_token(self, label: str = "") -> pb.CreateTokenResponse:
+        """One more, for another device. This client keeps its own."""
+        return await self._call(pb.CreateTokenRequest(label=label), pb.CreateTokenResponse)
+
+    async def list_tokens(self) -> list[pb.TokenInfo]:
+        """Newest first."""
+        return list((await self._call(pb.ListTokensRequest(), pb.ListTokensResponse)).tokens)
+
+    async def revoke_token(self, token_id: str) -> None:
+        await self._call(pb.RevokeTokenRequest(token_id=token_id), pb.RevokeTokenResponse)
 
     async def rotate_token(self) -> str:
         """Carry on with a new token. Store it at once: its first use revokes the old one."""
@@ -96,10 +128,14 @@ class AsyncClient:
         return self.token
 
     def list_players(
-        self, *, kind: pb.PlayerKind.ValueType = pb.PLAYER_KIND_UNSPECIFIED, online: bool = False
+        self,
+        *,
+        kind: pb.PlayerKind.ValueType = pb.PLAYER_KIND_UNSPECIFIED,
+        online: bool = False,
+        name_prefix: str = "",
     ) -> AsyncGenerator[pb.Player]:
-        """Newest first."""
-        request = pb.ListPlayersRequest(kind=kind, online=online)
+        """Newest first, or with a prefix in the order of their names."""
+        request = pb.ListPlayersRequest(kind=kind, online=online, name_prefix=name_prefix)
         return self._pages(request, pb.ListPlayersResponse, "players")
 
     def list_leaderboard(
@@ -159,12 +195,17 @@ class AsyncClient:
         *,
         phases: Iterable[pb.Phase.ValueType] = (),
         mine: bool = False,
+        player_id: str = "",
         tournament_id: str | None = None,
         invite_code: str = "",
     ) -> AsyncGenerator[pb.TableSummary]:
         """Newest first. The invite code is the tournament's, for an outsider to an unlisted one."""
         request = pb.ListTablesRequest(
-            phases=phases, mine=mine, tournament_id=tournament_id, invite_code=invite_code
+            phases=phases,
+            mine=mine,
+            player_id=player_id,
+            tournament_id=tournament_id,
+            invite_code=invite_code,
         )
         return self._pages(request, pb.ListTablesResponse, "tables")
 
@@ -341,15 +382,6 @@ class AsyncClient:
                     yield response.tournament
                     if response.tournament.phase in (pb.PHASE_FINISHED, pb.PHASE_CANCELLED):
                         return
-
-    async def _pages(self, request: Any, response: type[Any], field: str) -> AsyncGenerator[Any]:
-        while True:
-            page = await self._call(request, response)
-            for item in getattr(page, field):
-                yield item
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
 
 
 def _new_id() -> str:

@@ -5,7 +5,7 @@ import logging
 import random
 import time
 from collections.abc import AsyncGenerator, Callable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import grpc
 from google.protobuf.message import Message
@@ -73,6 +73,16 @@ class Connection:
                 return response
             finally:
                 channel.end(call)
+
+    async def pages(self, request: Any, response: type[Any], field: str) -> AsyncGenerator[Any]:
+        """The items of every page of a listing."""
+        while True:
+            page = await self.call(request, response)
+            for item in getattr(page, field):
+                yield item
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
 
     async def stream(
         self, next_request: Callable[[], Message], _response: type[M]

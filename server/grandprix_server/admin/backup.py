@@ -15,11 +15,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from grandprix_server.admin.copy import copy_store
-from grandprix_server.admin.moderation import Closing, close_table
 from grandprix_server.admin.opening import existing_database, tables_of
 from grandprix_server.clock import Clock
 from grandprix_server.errors import OperatorError, StoreUnavailable
-from grandprix_server.storage import rounds, schema
+from grandprix_server.moderation.closing import Closing, close_table
+from grandprix_server.moderation.operator import COMMAND, Operator
+from grandprix_server.storage import results, rounds, schema
 from grandprix_server.storage.sqlite import SqliteDatabase, server_lock
 from grandprix_server.storage.store import Store, is_url
 from grandprix_server.storage.write_off import open_table_ids
@@ -93,6 +94,8 @@ async def _prepare(file: Path, draft: Path) -> Restored:
                 restored.damaged.append(table_id)
             tables.loaded.clear()
         await database.write(rounds.abandon_unmade)
+        await database.write(lambda sql: results.skip_lost_numbers(sql, time.time()))
+        await Operator(store, tables, COMMAND).note("restore")
     except StoreUnavailable as error:
         raise OperatorError(f"cannot write in {draft.parent.parent}: {error.cause}") from error
     finally:

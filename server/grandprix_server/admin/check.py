@@ -20,6 +20,7 @@ SELECT (SELECT max(position) FROM log WHERE table_id = $1),
        (SELECT phase FROM tables WHERE table_id = $1),
        (SELECT count(*) FROM tables WHERE table_id = $1 AND closed_at IS NOT NULL)
 """
+_SITTERS = "SELECT player_id FROM tables LEFT JOIN sitters USING (table_id) WHERE table_id = $1"
 
 
 class _Damage(Exception):
@@ -87,7 +88,16 @@ async def _check_table(database: Database, tables: Tables, table_id: str) -> boo
     lobby = live.table.lobby
     if (phase, bool(closed), open_head) != (lobby.phase, lobby.closed, None if closed else head):
         raise _Damage(f"its log ends at row {head}, which disagrees with its other records")
+    await _check_sitters(database, live)
     return _check_events(live)
+
+
+async def _check_sitters(database: Database, live: LiveTable) -> None:
+    """An erasure finds a player's names through these rows."""
+    seated = {event.seat_taken.player_id for event in live.events()} - {""}
+    rows = await database.run(_SITTERS, live.table_id)
+    if rows and seated - {row[0] for row in rows}:  # with none, its retention has just ended
+        raise _Damage("its record of who has sat there lacks a player")
 
 
 def _check_events(live: LiveTable) -> bool:

@@ -1,11 +1,7 @@
 """The operator's commands: their arguments and what they print."""
 
 import asyncio
-import functools
-import sqlite3
-from collections.abc import Callable, Coroutine
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -15,28 +11,10 @@ from grandprix_server.admin.backup import restore as restore_backup
 from grandprix_server.admin.check import check as check_store
 from grandprix_server.admin.compact import compact as compact_file
 from grandprix_server.admin.copy import copy_to_postgres
-from grandprix_server.admin.moderation import Closing
+from grandprix_server.admin.opening import database_command
 from grandprix_server.errors import OperatorError
 from grandprix_server.settings import not_blank
 from grandprix_server.storage.store import is_url
-
-
-def _command(run: Callable[..., Coroutine[Any, Any, None]]) -> click.Command:
-    """`run` gets the database, whether it was named before the command or after it."""
-
-    @click.command()
-    @click.option("--database", type=not_blank, metavar="PATH|URL", help="As for serving.")
-    @functools.wraps(run)
-    def command(database: str | None, **arguments: Any) -> None:
-        database = database or click.get_current_context().obj.database
-        try:
-            asyncio.run(run(database, **arguments))
-        except sqlite3.DatabaseError as error:  # damage too deep for opening to have found
-            raise OperatorError(f"the database {database} is corrupt: {error}") from error
-        except OSError as error:
-            raise OperatorError(f"cannot use {error.filename}: {error.strerror}") from error
-
-    return command
 
 
 def _file(text: str) -> Path:
@@ -45,7 +23,7 @@ def _file(text: str) -> Path:
     return Path(not_blank(text))
 
 
-@_command
+@database_command
 @click.argument("file", type=_file)
 async def backup(database: str, file: Path) -> None:
     """Save the database, as of one moment, in a new FILE.
@@ -56,7 +34,7 @@ async def backup(database: str, file: Path) -> None:
     click.echo(f"Backed up to {file}. Players: {copied['players']}. Tables: {copied['tables']}.")
 
 
-@_command
+@database_command
 @click.argument("file", type=_file)
 async def restore(database: str, file: Path) -> None:
     """Restore the backup in FILE, cancelling its open tables.
@@ -72,7 +50,7 @@ async def restore(database: str, file: Path) -> None:
         click.echo(f"The database that it replaced is now {restored.set_aside}.")
 
 
-@_command
+@database_command
 async def check(database: str) -> None:
     """Verify every table's log and every tournament, and name the damaged ones."""
     counts = await check_store(database, lambda table, fault: click.echo(f"{table}: {fault}"))
@@ -84,7 +62,7 @@ async def check(database: str) -> None:
     click.echo(f"No damage. Tables: {counts['tables']}. Races verified: {counts['races']}.{more}")
 
 
-@_command
+@database_command
 async def compact(database: str) -> None:
     """Shrink a SQLite file to what it holds.
 
@@ -92,41 +70,6 @@ async def compact(database: str) -> None:
     """
     before, after = await compact_file(database)
     click.echo(f"Compacted {database} from {before / 1e6:.1f} MB to {after / 1e6:.1f} MB.")
-
-
-@_command
-@click.argument("player_id")
-async def suspend(database: str, player_id: str) -> None:
-    """Refuse a player's calls, and take them off the lists."""
-    await moderation.set_suspended(database, player_id, True)
-    click.echo(f"Suspended {player_id}.")
-
-
-@_command
-@click.argument("player_id")
-async def unsuspend(database: str, player_id: str) -> None:
-    """Let a suspended player back in, with the same token."""
-    await moderation.set_suspended(database, player_id, False)
-    click.echo(f"Unsuspended {player_id}.")
-
-
-@_command
-@click.argument("player_id")
-async def reset_token(database: str, player_id: str) -> None:
-    """Revoke a player's tokens, and print a new one."""
-    click.echo(await moderation.reset_token(database, player_id))
-
-
-@_command
-@click.argument("table_id")
-async def cancel_table(database: str, table_id: str) -> None:
-    """Close a table in any phase; a race ends with no result."""
-    lines = {
-        Closing.CLOSED: f"Closed {table_id}.",
-        Closing.CLOSED_ALREADY: f"{table_id} was closed already.",
-        Closing.WRITTEN_OFF: f"Closed {table_id}, which is damaged, and can't be shown.",
-    }
-    click.echo(lines[await moderation.cancel_table(database, table_id)])
 
 
 @click.command()
@@ -143,4 +86,4 @@ def copy(file: str, url: str) -> None:
     click.echo(f"Copied to PostgreSQL. Players: {copied['players']}. Tables: {copied['tables']}.")
 
 
-COMMANDS = [backup, restore, check, compact, suspend, unsuspend, reset_token, cancel_table, copy]
+COMMANDS = [backup, restore, check, compact, copy, *moderation.COMMANDS]

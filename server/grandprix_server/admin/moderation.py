@@ -1,69 +1,140 @@
-"""Acting on one player or table. Running servers find out through their polls."""
+"""The commands about one player or table: `moderation.operator`, from a shell."""
 
-from enum import Enum, auto
-from functools import partial
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import click
+from google.protobuf.json_format import MessageToDict
 
 from grandprix import v1 as pb
-from grandprix_server import ids
-from grandprix_server.admin.opening import existing_store, tables_of
-from grandprix_server.errors import OperatorError, StoreUnavailable
-from grandprix_server.storage.store import Store
-from grandprix_server.storage.write_off import is_open, next_position, write_off
-from grandprix_server.tables import lifecycle
-from grandprix_server.tables.live import LiveTable
-from grandprix_server.tables.registry import Tables
+from grandprix_server.admin.opening import database_command, existing_store, tables_of
+from grandprix_server.api import validation
+from grandprix_server.moderation.closing import Closing
+from grandprix_server.moderation.erasure import Erasures
+from grandprix_server.moderation.operator import COMMAND, Operator
+from grandprix_server.storage.players import FIRST_BY_NAME
+
+_MOST_PLAYERS = 200
 
 
-async def set_suspended(location: str, player_id: str, suspended: bool) -> None:
-    async with existing_store(location) as store:
-        await _check_player(store, player_id)
-        await store.players.set_suspended(player_id, suspended)
+@asynccontextmanager
+async def _operator(database: str, *, erasing: str = "") -> AsyncIterator[Operator]:
+    """Afterwards, waits for the end of that player's erasure."""
+    async with existing_store(database) as store:
+        tables = tables_of(store)
+        yield Operator(store, tables, COMMAND)
+        if erasing:
+            await Erasures(store, tables).finish(erasing)
 
 
-async def reset_token(location: str, player_id: str) -> str:
-    async with existing_store(location) as store:
-        await _check_player(store, player_id)
-        token = ids.new_token()
-        await store.players.replace_tokens(player_id, ids.hash_token(token))
-        return token
+@database_command
+@click.argument("query")
+async def players(database: str, query: str) -> None:
+    """Find players by id, by external id, or by the start of their name."""
+    async with _operator(database) as operator:
+        query = validation.search("QUERY", query)
+        found = await operator.find_players(query, FIRST_BY_NAME, _MOST_PLAYERS + 1)
+    if not found:
+        raise click.ClickException("no player has that id or external id, or a name that starts so")
+    for _, account in found[:_MOST_PLAYERS]:
+        click.echo(_describe(account))
+    if len(found) > _MOST_PLAYERS:
+        click.echo(f"These are the first {_MOST_PLAYERS}: give more of the name.", err=True)
 
 
-async def _check_player(store: Store, player_id: str) -> None:
-    if not (ids.is_id(player_id) and await store.players.get(player_id)):
-        raise OperatorError("no player has that id; ids begin with p and have 17 characters")
+def _describe(account: pb.Account) -> str:
+    player = account.player
+    notes = {
+        "bot": player.kind == pb.PLAYER_KIND_BOT,
+        f"races {player.races}": True,
+        f"rating {player.rating:.0f}": player.rated_races,
+        f"external id {account.external_id!r}": account.external_id,
+        "name locked": account.name_locked,
+        "suspended": account.suspended,
+        "deleted": player.deleted,
+    }
+    return f"{player.player_id}  {player.name}  ({', '.join(it for it in notes if notes[it])})"
 
 
-class Closing(Enum):
-    CLOSED = auto()
-    CLOSED_ALREADY = auto()
-    WRITTEN_OFF = auto()
-    """It is damaged, and was closed without its log being read."""
+@database_command
+@click.argument("player_id")
+@click.argument("name")
+@click.option("--lock", is_flag=True, help="Don't let the player change it.")
+async def rename(database: str, player_id: str, name: str, lock: bool) -> None:
+    """Change a player's name, and erase their earlier ones."""
+    async with _operator(database, erasing=player_id) as operator:
+        await operator.rename(player_id, validation.name(name), lock=lock)
+    click.echo(f"Renamed {player_id}.")
 
 
-async def cancel_table(location: str, table_id: str) -> Closing:
-    async with existing_store(location) as store:
-        if not ids.is_id(table_id) or not (
-            await store.tables.setup(table_id) or await is_open(store.database, table_id)
-        ):
-            raise OperatorError("no table has that id; ids begin with t and have 17 characters")
-        return await close_table(store, tables_of(store), table_id)
+@database_command
+@click.argument("player_id")
+async def delete_player(database: str, player_id: str) -> None:
+    """Erase a player for good: seats, tokens, identity and names."""
+    async with _operator(database, erasing=player_id) as operator:
+        await operator.delete_player(player_id)
+    click.echo(f"Deleted {player_id}.")
 
 
-async def close_table(store: Store, tables: Tables, table_id: str) -> Closing:
-    if live := await _read_whole(store, tables, table_id):
-        change = await live.run(partial(lifecycle.close, reason=pb.CLOSE_REASON_OPERATOR))
-        return Closing.CLOSED_ALREADY if change.is_empty else Closing.CLOSED
-    was_open = await store.database.write(lambda sql: write_off(sql, table_id, tables.clock.now()))
-    return Closing.WRITTEN_OFF if was_open else Closing.CLOSED_ALREADY
+@database_command
+@click.argument("player_id")
+async def suspend(database: str, player_id: str) -> None:
+    """Refuse a player's calls, and take them off the lists."""
+    async with _operator(database) as operator:
+        await operator.set_suspended(player_id, True)
+    click.echo(f"Suspended {player_id}.")
 
 
-async def _read_whole(store: Store, tables: Tables, table_id: str) -> LiveTable | None:
-    """None if its log can't be read, or has lost its last rows."""
-    committed = await next_position(store.database, table_id)
-    try:
-        live = await tables.read(table_id)
-    except StoreUnavailable:
-        raise
-    except Exception:
-        return None
-    return live if len(live.rows) >= committed else None
+@database_command
+@click.argument("player_id")
+async def unsuspend(database: str, player_id: str) -> None:
+    """Let a suspended player back in, with the same tokens."""
+    async with _operator(database) as operator:
+        await operator.set_suspended(player_id, False)
+    click.echo(f"Unsuspended {player_id}.")
+
+
+@database_command
+@click.argument("player_id")
+@click.option("--unlink", is_flag=True, help="Also part the player from their outside identity.")
+async def reset_token(database: str, player_id: str, unlink: bool) -> None:
+    """Revoke a player's tokens, and print a new one."""
+    async with _operator(database) as operator:
+        click.echo(await operator.reset_token(player_id, unlink=unlink))
+
+
+@database_command
+@click.argument("table_id")
+async def show_table(database: str, table_id: str) -> None:
+    """Print a table as a spectator sees it: each event as a line of JSON, then the view."""
+    async with _operator(database) as operator:
+        shown = await operator.show_table(table_id)
+    for message in (*shown.events, shown.view):
+        fields = MessageToDict(message, always_print_fields_with_no_presence=True)
+        click.echo(json.dumps(fields))
+
+
+@database_command
+@click.argument("table_id")
+async def cancel_table(database: str, table_id: str) -> None:
+    """Close a table in any phase; a race ends with no result."""
+    lines = {
+        Closing.CLOSED: f"Closed {table_id}.",
+        Closing.CLOSED_ALREADY: f"{table_id} was closed already.",
+        Closing.WRITTEN_OFF: f"Closed {table_id}, which is damaged, and can't be shown.",
+    }
+    async with _operator(database) as operator:
+        click.echo(lines[await operator.cancel_table(table_id)])
+
+
+COMMANDS = [
+    players,
+    rename,
+    delete_player,
+    suspend,
+    unsuspend,
+    reset_token,
+    show_table,
+    cancel_table,
+]

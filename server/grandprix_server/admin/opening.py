@@ -1,16 +1,42 @@
 """Opening a database for a command: it must exist, and is neither created nor upgraded."""
 
-from collections.abc import AsyncIterator
+import asyncio
+import functools
+import sqlite3
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import Any
+
+import click
 
 from grandprix_server.clock import Clock
-from grandprix_server.errors import OperatorError, StoreUnavailable
-from grandprix_server.settings import Settings
+from grandprix_server.errors import CallError, OperatorError, StoreUnavailable
+from grandprix_server.settings import Settings, not_blank
 from grandprix_server.storage import schema
 from grandprix_server.storage.database import Database
 from grandprix_server.storage.store import Store, is_url, open_database
 from grandprix_server.tables.registry import Tables
+
+
+def database_command(run: Callable[..., Coroutine[Any, Any, None]]) -> click.Command:
+    """`run` gets the database, whether it was named before the command or after it."""
+
+    @click.command()
+    @click.option("--database", type=not_blank, metavar="PATH|URL", help="As for serving.")
+    @functools.wraps(run)
+    def command(database: str | None, **arguments: Any) -> None:
+        database = database or click.get_current_context().obj.database
+        try:
+            asyncio.run(run(database, **arguments))
+        except CallError as error:
+            raise OperatorError(error.message) from error
+        except sqlite3.DatabaseError as error:  # damage too deep for opening to have found
+            raise OperatorError(f"the database {database} is corrupt: {error}") from error
+        except OSError as error:
+            raise OperatorError(f"cannot use {error.filename}: {error.strerror}") from error
+
+    return command
 
 
 @asynccontextmanager

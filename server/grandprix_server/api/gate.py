@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import hmac
 import secrets
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
@@ -18,13 +19,16 @@ from grandprix_server.api.first_request import Read, peek
 from grandprix_server.api.limits import Limits
 from grandprix_server.api.methods import Cost, Who
 from grandprix_server.api.methods import Method as Method
-from grandprix_server.api.sessions import Sessions, invalid_token
 from grandprix_server.api.streams import Streams
 from grandprix_server.errors import CallError, InvalidField, LimitExceeded, ShuttingDown
+from grandprix_server.logs import Seldom
+from grandprix_server.players.accounts import invalid_token
+from grandprix_server.players.sessions import Sessions
 from grandprix_server.settings import Settings
 from grandprix_server.tables.lobby import Occupant
 
 log = structlog.get_logger()
+_refusals = Seldom(seconds=10)
 
 # In bytes, even for JSON.
 _CHEAP_TO_PARSE, _CHEAP_TO_ENCODE = 1024, 4096
@@ -57,6 +61,14 @@ def explain(call: Call, error: Exception) -> CallError:
     if isinstance(error, CallError):
         if error.limit:
             metrics.LIMITS_HIT.labels(error.limit).inc()
+            if count := _refusals.count(error.limit):
+                log.info(
+                    "limit hit",
+                    limit=error.limit,
+                    count=count,
+                    **_about(call),
+                    address=call.address,
+                )
         return error
     about = _about(call)
     log.error("a call failed", **about, exc_info=error)
@@ -92,6 +104,7 @@ class Gate:
         self._sessions = sessions
         self._limits = limits
         self._streams = streams
+        self._need_a_token = [Who.PLAYERS, *([Who.SPECTATORS] if settings.members_only else [])]
         self._log_every_call = settings.log_level == "debug"
 
     async def unary(self, method: Method, envelope: Envelope, data: bytes) -> bytes:
@@ -161,8 +174,25 @@ class Gate:
         if envelope.authorization is not None:
             scheme, _, token = envelope.authorization.strip().partition(" ")
             call.token_hash = ids.hash_token(token.strip()) if scheme.lower() == "bearer" else b""
+        if method.who is Who.OPERATOR:
+            self._check_admin_key(call)
+        elif envelope.authorization is not None:
             call.caller = self._sessions.known.get(call.token_hash) or await self._look_up(call)
         self._limits.pay_for_call(call, method.cost)
+
+    def _check_admin_key(self, call: Call) -> None:
+        """Once the guesses are spent the right key is refused too, so a refusal tells nothing."""
+        if not (key := self._settings.admin_key):
+            message = "AdminService needs a server with --admin-key"
+            raise CallError(pb.ERROR_REASON_NOT_ENABLED, message)
+        self._limits.admin_key_guesses.check(call.address)
+        if not hmac.compare_digest(call.token_hash, ids.hash_token(key)):
+            if call.token_hash:
+                self._limits.admin_key_guesses.take(call.address)
+                if count := _refusals.count("admin key"):
+                    log.warning("wrong admin key", count=count, address=call.address)
+            message = f"{call.method} needs 'authorization: Bearer <the server's --admin-key>'"
+            raise CallError(pb.ERROR_REASON_ADMIN_KEY_INVALID, message)
 
     async def _look_up(self, call: Call) -> Occupant:
         """A wrong token counts against the address."""
@@ -174,7 +204,7 @@ class Gate:
         return player
 
     def _serve(self, method: Method, call: Call, request: object) -> Any:
-        if method.who is Who.PLAYERS and not call.caller:
+        if not call.caller and method.who in self._need_a_token:
             raise call.token_required()
         return method.serve(call, request)
 

@@ -159,6 +159,7 @@ class Limits:
             ceiling=rate("code-guesses", 60, 60, times=50),
             penalty=max(1, settings.code_guesses / 3) if settings.code_guesses < math.inf else 1,
         )
+        self.admin_key_guesses = rate("admin-key-guesses", 60, 60)
         self._player_tables = cap("tables-per-player", "finish or cancel one first")
         self._player_streams = cap("streams-per-player", "close one, or use one Play stream")
         self._address_streams = cap("streams-per-address", "close one first")

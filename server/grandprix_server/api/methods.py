@@ -18,8 +18,10 @@ class Who(Enum):
     ANYONE = auto()
     """It is how a newcomer gets a token."""
     SPECTATORS = auto()
-    """Players, and callers without a token."""
+    """Players, and callers without a token unless the server is for members only."""
     PLAYERS = auto()
+    OPERATOR = auto()
+    """Whoever sends the admin key, in place of a token."""
 
 
 class Cost(Enum):

@@ -11,6 +11,7 @@ from grandprix_server.api.call import Call
 from grandprix_server.api.limits import Limits
 from grandprix_server.clock import Clock
 from grandprix_server.errors import CallError, ShuttingDown
+from grandprix_server.players.sessions import Sessions
 
 _QUIET_SECONDS = (12, 13.5)  # under the promised 15 s; a range, so that they don't all coincide
 _STALLED_SECONDS = 5
@@ -93,6 +94,15 @@ class Streams:
     def end_all(self, error: CallError) -> None:
         for stream in self.open:
             stream.end(CallError(error.reason, error.message))  # each gets its own traceback
+
+    async def end_revoked(self, sessions: Sessions, player_ids: set[str]) -> None:
+        """Those of these players' streams whose token no longer works."""
+        for stream in [it for it in self.open if it.call.viewer_id in player_ids]:
+            try:
+                if stream.call.token_hash not in sessions.known:
+                    await sessions.look_up(stream.call.token_hash)
+            except CallError as error:
+                stream.end(error)
 
     async def wake_the_quiet(self) -> None:
         now, stalled = self._clock.elapsed(), 0

@@ -12,8 +12,9 @@ from grandprix_server.api.limits import Limits
 from grandprix_server.api.methods import Cost, Who, rpc
 from grandprix_server.api.my_tables import MyTables
 from grandprix_server.api.paging import Page
-from grandprix_server.api.player_service import find_player
+from grandprix_server.api.player_service import find_account, find_invitee
 from grandprix_server.api.request_ids import Attempt, Repeatable, RequestIds
+from grandprix_server.errors import InvalidField
 from grandprix_server.storage.listings import AFTER_EVERY_ID
 from grandprix_server.storage.records import Request
 from grandprix_server.storage.store import Store
@@ -60,7 +61,7 @@ class TableService:
                 seating.check_admitted(options, player.kind, "you, unless you set organize")
             invitees: list[pb.Player | None] = [None] * len(first)
             for index, player_id in enumerate(ask.invitees):
-                invitee = await find_player(self._store.players, player_id, f"invitees[{index}]")
+                invitee = await find_invitee(self._store.players, player_id, f"invitees[{index}]")
                 seating.check_admitted(options, invitee.kind, f"invitees[{index}]")
                 invitees.append(invitee)
             async with self._limits.room_for_table(player.player_id, new=True):
@@ -126,11 +127,17 @@ class TableService:
     async def list_tables(self, call: Call, ask: pb.ListTablesRequest) -> pb.ListTablesResponse:
         player_id = call.player.player_id if ask.mine else None
         phases = validation.phases(ask.phases)
+        if ask.player_id and (ask.mine or ask.tournament_id):
+            raise InvalidField("player_id", "must be unset with mine or tournament_id")
         if ask.tournament_id:
             return await self._list_tournaments_tables(call, ask, phases, player_id or "")
-        listing = (call.method, phases, player_id)
+        if ask.player_id:
+            await find_account(self._store.players, player_id := ask.player_id, "player_id")
+        listing = (call.method, phases, player_id, *(["listed"] if ask.player_id else []))
         page = Page(self._store.page_key, listing, ask.page_size, ask.page_token, AFTER_EVERY_ID)
-        found = await self._store.listings.page(phases, player_id, page.place, page.count)
+        found = await self._store.listings.page(
+            phases, player_id, page.place, page.count, mine=ask.mine
+        )
         tables, token = page.cut(found, lambda table: table.table_id)
         await summaries.complete(self._tables, tables, decisions=ask.mine)
         return pb.ListTablesResponse(tables=tables, next_page_token=token)

@@ -13,9 +13,11 @@ from grandprix import wire
 from grandprix_engine import Card, Move
 from grandprix_server.clock import duration_of, seconds_of
 from grandprix_server.errors import InvalidField
+from grandprix_server.players.identities import LONGEST_SUBJECT, is_subject
 from grandprix_server.tables.lobby import WAITING_SECONDS
 
 _LONGEST_NAME = 32
+_LONGEST_LABEL = 64
 _LONGEST_SEED = 256
 _MOST_PHASES = 1000  # there are few, but repeats are allowed
 _DIRECTION_OVERRIDES = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
@@ -60,9 +62,7 @@ def name(text: str, field: str = "name", longest: int = _LONGEST_NAME) -> str:
     cleaned = unicodedata.normalize("NFC", text[: 100 * longest].strip())
     if not 1 <= len(cleaned) <= longest or len(text) > 100 * longest:
         raise InvalidField(field, f"must have 1 to {longest} characters")
-    categories = {unicodedata.category(character) for character in cleaned}
-    if categories & {"Cc", "Zl", "Zp"} or _DIRECTION_OVERRIDES.intersection(cleaned):
-        raise InvalidField(field, "must have no control or direction-override characters")
+    _refuse_controls(field, cleaned)
     if set(map(unicodedata.category, _BLANKS.sub("", cleaned))) <= {"Cf", "Zs", "Mn", "Me"}:
         raise InvalidField(field, "must have a visible character")
     return cleaned
@@ -75,6 +75,44 @@ def phases(asked: Sequence[int]) -> list[int]:
     for phase in wanted:
         check_enum("phases", phase, pb.Phase, required=True)
     return wanted
+
+
+def kind(asked: pb.PlayerKind.ValueType) -> pb.PlayerKind.ValueType:
+    check_enum("kind", asked, pb.PlayerKind)
+    return asked or pb.PLAYER_KIND_HUMAN
+
+
+def label(text: str) -> str:
+    return _one_line("label", text, _LONGEST_LABEL).strip()
+
+
+def search(field: str, text: str) -> str:
+    return _one_line(field, text, LONGEST_SUBJECT)
+
+
+def _one_line(field: str, text: str, most: int) -> str:
+    check_length(field, text, most)
+    _refuse_controls(field, text)
+    return text
+
+
+def _refuse_controls(field: str, text: str) -> None:
+    """Half a surrogate pair comes from a command line that isn't valid UTF-8."""
+    categories = set(map(unicodedata.category, text))
+    if categories & {"Cc", "Cs", "Zl", "Zp"} or _DIRECTION_OVERRIDES.intersection(text):
+        raise InvalidField(field, "must have no control or direction-override characters")
+
+
+def external_id(text: str) -> str:
+    if not is_subject(text):
+        raise InvalidField("external_id", f"must have 1 to {LONGEST_SUBJECT} printable characters")
+    return text
+
+
+def token_id(text: str) -> str:
+    if not re.fullmatch("k[0-9a-f]{16}", text):
+        raise InvalidField("token_id", "must be one from ListTokens or CreateToken, not the token")
+    return text
 
 
 def seconds(field: str, duration: Duration, least: float, most: float) -> float:

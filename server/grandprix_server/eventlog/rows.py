@@ -2,7 +2,7 @@
 
 from array import array
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 
 class Rows:
@@ -23,6 +23,10 @@ class Rows:
     def append(self, row: bytes, last_seq: int) -> None:
         self._rows.append(row)
         self._ends.append(last_seq)
+
+    def rewrite(self, edit: Callable[[bytes], bytes]) -> None:
+        """`edit` must keep each row's events and their seqs."""
+        self._rows = list(map(edit, self._rows))
 
     def after(self, cursor: int) -> tuple[bytes, int]:
         """The rows that hold later events, joined, and how many earlier ones they begin with."""

@@ -29,6 +29,11 @@ _TOURNAMENTS_PAGE = (
     "(SELECT 1 FROM members WHERE members.table_id = tables.table_id AND player_id = $5)) "
     "ORDER BY phase DESC, table_id DESC LIMIT $3"
 )
+_PLAYERS_LISTED_PAGE = (
+    f"SELECT table_id, {_SUMMARY} FROM members WHERE player_id = $4 AND listed AND NOT invited "
+    "AND (phase, table_id) < ($1, $2) AND phase >= $1 "
+    "ORDER BY phase DESC, table_id DESC LIMIT $3"
+)
 
 
 def _newest(rows: Iterable[Row], count: int) -> list[pb.TableSummary]:
@@ -41,10 +46,11 @@ class Listings:
         self._database = database
 
     async def page(
-        self, phases: Sequence[int], player_id: str | None, before: str, count: int
+        self, phases: Sequence[int], player_id: str | None, before: str, count: int, *, mine: bool
     ) -> list[pb.TableSummary]:
-        """A player's tables, or with None the listed ones; newest first."""
-        statement, whose = (_MY_PAGE, [player_id]) if player_id else (_LISTED_PAGE, [])
+        """The listed tables, or a player's; with `mine`, unlisted ones too. Newest first."""
+        of_player = _MY_PAGE if mine else _PLAYERS_LISTED_PAGE
+        statement, whose = (of_player, [player_id]) if player_id else (_LISTED_PAGE, [])
         # A table that moves on between two phases' reads is met twice, never missed.
         arguments = [(phase, before, count, *whose) for phase in sorted(phases)]
         rows = await self._database.run_each(statement, arguments)

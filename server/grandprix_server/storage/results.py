@@ -19,6 +19,23 @@ async def record(sql: Sql, table_ids: Sequence[str]) -> None:
     )
 
 
+async def last_seq(sql: Sql) -> int:
+    rows = await sql.run("SELECT value FROM counters WHERE name = 'results'")
+    return int(rows[0][0]) if rows else 0
+
+
+async def skip_lost_numbers(sql: Sql, now: float) -> None:
+    """After a restore, readers hold cursors from the races that were lost.
+
+    The count leaps to the time in microseconds, which no count of races keeps up with.
+    """
+    await sql.run(
+        "INSERT INTO counters (name, value) VALUES ('results', $1) "
+        "ON CONFLICT (name) DO UPDATE SET value = excluded.value",
+        max(int(now * 1e6), await last_seq(sql)),
+    )
+
+
 async def after(sql: Sql, cursor: int, count: int) -> list[tuple[int, pb.TableSummary]]:
     """Each with its number, less those that retention has deleted."""
     rows = await sql.run(

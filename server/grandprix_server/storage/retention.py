@@ -44,5 +44,6 @@ async def _delete_batch(when: float, sql: Transaction) -> int:
     )
     await sql.run_each("DELETE FROM log WHERE table_id = $1", table_ids)
     await sql.run_each("DELETE FROM members WHERE table_id = $1", table_ids)
+    await sql.run_each("DELETE FROM sitters WHERE table_id = $1", table_ids)
     await sql.run_each("DELETE FROM results WHERE table_id = $1", table_ids)
     return len(table_ids)

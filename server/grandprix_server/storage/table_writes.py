@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from grandprix_server.storage import results
+from grandprix_server.storage import erasures, results
 from grandprix_server.storage.database import Sql, Transaction
 from grandprix_server.storage.logs import Append, Spoiled, Stale, write_rows
+from grandprix_server.storage.names import Renaming
 from grandprix_server.storage.records import Conflict, Listing, Rating, Request, Setup
 
 
@@ -18,8 +19,16 @@ class TableAppend(Append):
     listing: Listing | None = None
     """With a row that changes how the table is listed. The fields below come only with one."""
     finishes: bool = False
+    seated: Sequence[Renaming] = ()
+    """The players who sit down in this row, and the names that it gives them."""
+    finishers: Sequence[tuple[str, int]] = ()
+    """With the finish: each player, and 1 for a winner or else 0."""
     ratings: Sequence[Rating] = ()
     rematch: "TableAppend | None" = None
+
+
+class Renamed(Conflict):
+    """A player who sits down has another name by now."""
 
 
 async def write_consequences(sql: Transaction, appends: Sequence[TableAppend]) -> set[str]:
@@ -30,9 +39,11 @@ async def write_consequences(sql: Transaction, appends: Sequence[TableAppend]) -
     appends = [append for append in appends if append.listing or append.request]
     if rematches := [append.rematch for append in appends if append.rematch]:
         await write_rows(sql, rematches)
-    if rated := [rating.player_id for append in appends for rating in append.ratings]:
+    every = [*appends, *rematches]
+    if involved := [player[0] for it in every for player in (*it.seated, *it.finishers)]:
         await sql.run(
-            "SELECT 1 FROM players WHERE player_id = ANY($1) ORDER BY player_id FOR UPDATE", rated
+            "SELECT 1 FROM players WHERE player_id = ANY($1) ORDER BY player_id FOR UPDATE",
+            involved,
         )
     players: set[str] = set()
     for append in appends:
@@ -59,6 +70,12 @@ async def _write_one(sql: Sql, append: TableAppend) -> set[str]:
             append.log_id,
             *_columns(append.listing),
         )
+    for player_id, name in append.seated:
+        await _note_sitter(sql, append.log_id, player_id, name)
+    await sql.run_each(
+        "UPDATE players SET races = races + 1, wins = wins + $2 WHERE player_id = $1",
+        append.finishers,
+    )
     for rating in append.ratings:
         if not await sql.run(
             "UPDATE players SET mu = $2, sigma = $3, rating = $4, rated_races = $5 "
@@ -72,6 +89,22 @@ async def _write_one(sql: Sql, append: TableAppend) -> set[str]:
     if append.rematch:
         players |= await _write_one(sql, append.rematch)
     return players
+
+
+async def _note_sitter(sql: Sql, table_id: str, player_id: str, name: str) -> None:
+    """The player is locked, so an erasure either finds this seat, or came before this check."""
+    for current, deleted in await sql.run(
+        "SELECT name, deleted FROM players WHERE player_id = $1", player_id
+    ):
+        if current != name:
+            raise Renamed
+        if deleted:  # by a call that was under way, or by a rematch
+            await erasures.begin(sql, player_id)
+    await sql.run(
+        "INSERT INTO sitters (table_id, player_id) VALUES ($1, $2) ON CONFLICT DO NOTHING",
+        table_id,
+        player_id,
+    )
 
 
 async def insert_request(sql: Sql, request: Request, table_id: str, now: float) -> None:
@@ -113,9 +146,9 @@ async def _replace_members(sql: Sql, append: TableAppend, listing: Listing) -> s
     before = await sql.run("DELETE FROM members WHERE table_id = $1 RETURNING player_id", table_id)
     invited = dict.fromkeys(listing.members, False) | dict.fromkeys(listing.invited, True)
     await sql.run_each(
-        "INSERT INTO members (table_id, player_id, invited, phase, closed) "
-        "VALUES ($1, $2, $3, $4, $5)",
-        [(table_id, player, invited[player], listing.phase, closed) for player in invited],
+        "INSERT INTO members (table_id, player_id, invited, phase, closed, listed) "
+        "VALUES ($1, $2, $3, $4, $5, $6)",
+        [(table_id, it, invited[it], listing.phase, closed, listing.listed) for it in invited],
     )
     if listing.match_seats is not None:
         await sql.run(

@@ -11,6 +11,7 @@ from grandprix_server import encoding
 from grandprix_server.clock import set_time
 from grandprix_server.eventlog.rows import Rows
 from grandprix_server.settings import Settings
+from grandprix_server.storage.names import Renaming
 from grandprix_server.storage.records import Rating, Request
 from grandprix_server.storage.store import Store
 from grandprix_server.tables.table import Table
@@ -35,6 +36,7 @@ class Change:
         "request",
         "row",
         "rows",
+        "seated",
         "seq",
         "settings",
         "table",
@@ -56,6 +58,8 @@ class Change:
         """What to acknowledge: the last event recorded, or for a repeat the first answer."""
         self.last_step: Callable[[Change, Store], Awaitable[None]] | None = None
         """A step of `lifecycle` that must read the store, and so runs just before the commit."""
+        self.seated: tuple[str, ...] = ()
+        """The players who sit down. The commit gives them the names that they have by then."""
         self.request: Request | None = None
         self.ratings: Sequence[Rating] = ()
         self.rematch: Change | None = None
@@ -69,6 +73,10 @@ class Change:
         self._add(event.SerializeToString())
         set_time(event.time, self.now)
         self.table = replace(self.table, lobby=self.table.lobby.after(event), seq=self.seq)
+
+    def rename(self, renaming: Renaming) -> None:
+        self.row = renaming.of_row(self.row)
+        self.table = replace(self.table, lobby=self.table.lobby.renamed(renaming))
 
     def advance(self, race: Race) -> None:
         """The engine's latest events, but for the start and the finish, which are `lifecycle`'s."""

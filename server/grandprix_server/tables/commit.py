@@ -1,13 +1,15 @@
 """From a table's change to the one append that holds its row and all that follows from it."""
 
+from contextlib import suppress
 from functools import partial
 
 from grandprix import v1 as pb
 from grandprix_server.concurrency import Locks, Then, outcome_of, spawn_then
 from grandprix_server.eventlog.committer import Committer
+from grandprix_server.storage.names import Renaming
 from grandprix_server.storage.records import Listing
 from grandprix_server.storage.store import Store
-from grandprix_server.storage.table_writes import TableAppend, write_consequences
+from grandprix_server.storage.table_writes import Renamed, TableAppend, write_consequences
 from grandprix_server.tables import lifecycle, rated, views
 from grandprix_server.tables.change import Change
 from grandprix_server.tables.lobby import Lobby
@@ -19,21 +21,31 @@ class TableCommitter(Committer[TableAppend, Change]):
         self._players = Locks()
 
     def commit(self, change: Change, then: Then[Change]) -> None:
-        if change.last_step or change.rematch:
-            spawn_then(self._commit_with_last_step(change), then)
+        if change.last_step or change.rematch or change.seated:
+            spawn_then(self._commit_after_reads(change), then)
         else:
             self.append(_append_of(change), change, then)
 
-    async def _commit_with_last_step(self, change: Change) -> Change:
+    async def _commit_after_reads(self, change: Change) -> Change:
         subject = change.rematch or change
         lobby = subject.table.lobby
-        assert subject.last_step  # a rematch has every seat taken
+        if not subject.last_step:
+            return await self._append_with_names(change, subject)
         # The store would refuse a stale rating anyway. The locks spare this node the retries.
         async with self._players.hold(lobby.player_ids if rated.is_rated(lobby) else []):
             await subject.last_step(subject, self._store)
-            await outcome_of(partial(self.append, _append_of(change), change))
+            await self._append_with_names(change, subject)
         lifecycle.report(subject.table.lobby)
         return change
+
+    async def _append_with_names(self, change: Change, subject: Change) -> Change:
+        """A remembered token, or the table before a rematch, may have a player's older name."""
+        while True:
+            if subject.seated:
+                for renaming in await self._store.players.names(subject.seated):
+                    subject.rename(renaming)
+            with suppress(Renamed):
+                return await outcome_of(partial(self.append, _append_of(change), change))
 
 
 def _append_of(change: Change) -> TableAppend:
@@ -44,9 +56,21 @@ def _append_of(change: Change) -> TableAppend:
         append.setup = lobby.setup if position == 0 else None
         append.listing = _listing_of(lobby)
         append.finishes = change.last_step is lifecycle.finish
+        append.seated = [
+            Renaming(it.player_id, it.name)
+            for it in lobby.occupants
+            if it and it.player_id in change.seated
+        ]
+        append.finishers = _finishers(lobby) if append.finishes else ()
         append.ratings = change.ratings
         append.rematch = _append_of(change.rematch) if change.rematch else None
     return append
+
+
+def _finishers(lobby: Lobby) -> list[tuple[str, int]]:
+    assert lobby.result
+    ranked = [(lobby.occupants[it.seat], it.rank) for it in lobby.result.standings]
+    return [(it.player_id, int(rank == 1)) for it, rank in ranked if it and it.player_id]
 
 
 def _listing_of(lobby: Lobby) -> Listing:

@@ -23,7 +23,7 @@ def update_after(rows: Rows, cursor: int) -> bytes:
 def closing(rows: Rows, decision: int) -> Sequence[pb.Event]:
     """The events of the command that closed a decision; none if it is open or yet to come."""
     later: Sequence[pb.Event] = ()
-    for row in reversed(rows):  # a retry is nearly always of a recent move
+    for row in filter(None, reversed(rows)):  # a retry is nearly always of a recent move
         command = pb.Update.FromString(row).events
         opened = command[-1].decision_opened.number
         if 0 < opened <= decision:

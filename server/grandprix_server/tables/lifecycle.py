@@ -24,7 +24,7 @@ import structlog
 
 from grandprix import v1 as pb
 from grandprix import wire
-from grandprix_engine import Race, RaceStarted, shuffle
+from grandprix_engine import CarRetired, DecisionTimedOut, Race, RaceStarted, shuffle
 from grandprix_server import metrics
 from grandprix_server.eventlog.rows import Rows
 from grandprix_server.players import ratings
@@ -39,6 +39,7 @@ from grandprix_server.tables.table import Table
 log = structlog.get_logger()
 
 _DAY = 24 * 60 * 60
+_MISHAPS = (DecisionTimedOut, CarRetired)
 
 
 def create(setup: Setup, options: pb.TableOptions, now: float, settings: Settings) -> Change:
@@ -95,6 +96,36 @@ def report(lobby: Lobby) -> None:
     if lobby.result:
         reason = pb.FinishReason.Name(lobby.result.reason).removeprefix("FINISH_REASON_")
         metrics.RACES_FINISHED.labels(reason).inc()
-        log.info("race finished", table_id=lobby.setup.table_id, reason=reason)
+        standings = [
+            {"player_id": _player_at(lobby, it.seat), "seat": it.seat, "rank": it.rank, "km": it.km}
+            for it in lobby.result.standings
+        ]
+        log.info("race finished", table_id=lobby.setup.table_id, reason=reason, standings=standings)
     else:
         log.info("race started", table_id=lobby.setup.table_id, player_ids=lobby.player_ids)
+
+
+def report_mishaps(change: Change) -> None:
+    """Once a timeout or a retirement is durable, so that the log can say why someone lost."""
+    race, lobby = change.table.race, change.table.lobby
+    if not race or race is change.before.race or not isinstance(race.events[0], _MISHAPS):
+        return
+    for event in race.events:
+        if isinstance(event, _MISHAPS):
+            about = log.bind(
+                table_id=lobby.setup.table_id,
+                player_id=_player_at(lobby, event.seat),
+                seat=event.seat,
+            )
+            if isinstance(event, CarRetired):
+                about.info("car retired", reason=event.reason.name)
+            else:
+                about.info(
+                    "decision timed out", waited=round(change.now - change.before.asked_at, 1)
+                )
+
+
+def _player_at(lobby: Lobby, seat: int) -> str | None:
+    """None for a built-in bot."""
+    occupant = lobby.occupants[seat]
+    return (occupant and occupant.player_id) or None

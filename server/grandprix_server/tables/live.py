@@ -1,6 +1,7 @@
 """A table in memory: a log whose state is a `Table`."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from grandprix import v1 as pb
@@ -10,6 +11,7 @@ from grandprix_server.concurrency import Then
 from grandprix_server.eventlog.live import LiveLog
 from grandprix_server.players.presence import Presence
 from grandprix_server.settings import Settings
+from grandprix_server.storage.names import Renaming
 from grandprix_server.storage.records import Request
 from grandprix_server.storage.store import Store
 from grandprix_server.storage.write_off import is_write_off
@@ -77,7 +79,11 @@ class LiveTable(LiveLog[Change]):
         self.rows.append(change.row, change.table.seq)
 
     def _fold(self, row: bytes) -> None:
-        events = pb.Update.FromString(row).events
+        update = pb.Update.FromString(row)
+        events = update.events
+        if not events and (renaming := Renaming.in_row(update)):
+            self._rename(renaming)
+            return
         if events and not events[0].seq and is_write_off(row):
             # This node read the log while it was sound, so it can tell its watchers.
             events[0].seq = self.table.seq + 1
@@ -86,6 +92,13 @@ class LiveTable(LiveLog[Change]):
             raise ValueError(f"row {len(self.rows)} of {self.table_id} is damaged")
         self.table = self.table.after(events)
         self.rows.append(row, self.table.seq)
+
+    def _rename(self, renaming: Renaming) -> None:
+        """The store's rows have been rewritten. Do the same here, and draw the views afresh."""
+        self.rows.rewrite(renaming.of_row)
+        self.rows.append(b"", self.table.seq)
+        self.table = replace(self.table, lobby=self.table.lobby.renamed(renaming))
+        self.views = Views(self.table_id)
 
     def _after_commit(self, change: Change) -> None:
         self._node.after_commit(self, change)

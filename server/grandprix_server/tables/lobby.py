@@ -5,19 +5,12 @@ from typing import NamedTuple
 
 from grandprix import v1 as pb
 from grandprix_server.clock import seconds_of
+from grandprix_server.players.occupant import Occupant as Occupant
+from grandprix_server.storage.names import Renaming
 from grandprix_server.storage.records import Setup
 
 WAITING_SECONDS = 30 * 60
 REMATCH_SECONDS = 5 * 60
-
-
-class Occupant(NamedTuple):
-    """A player, or with a level and no id a built-in bot."""
-
-    player_id: str
-    name: str
-    kind: pb.PlayerKind.ValueType
-    bot_level: pb.BotLevel.ValueType = pb.BOT_LEVEL_UNSPECIFIED
 
 
 class Timers(NamedTuple):
@@ -125,6 +118,13 @@ class Lobby:
                 phase = pb.PHASE_FINISHED if self.result else pb.PHASE_CANCELLED
                 return replace(self, phase=phase, closed_at=now, closes_at=None)
         return self
+
+    def renamed(self, renaming: Renaming) -> "Lobby":
+        occupants = tuple(
+            it._replace(name=renaming.name) if it and it.player_id == renaming.player_id else it
+            for it in self.occupants
+        )
+        return replace(self, occupants=occupants)
 
     def _with_seat(self, seat: int, occupant: Occupant | None) -> "Lobby":
         return replace(

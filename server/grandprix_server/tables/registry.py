@@ -14,7 +14,7 @@ from grandprix_server.settings import Settings
 from grandprix_server.storage.records import Request, Setup
 from grandprix_server.storage.store import Store
 from grandprix_server.storage.write_off import is_write_off
-from grandprix_server.tables import racing, seating
+from grandprix_server.tables import lifecycle, racing, seating
 from grandprix_server.tables.change import Change
 from grandprix_server.tables.commit import TableCommitter
 from grandprix_server.tables.live import LiveTable, Surroundings
@@ -58,6 +58,7 @@ class Tables(LogCache[LiveTable]):
     def _after_commit(self, live: LiveTable, change: Change) -> None:
         if self.loaded.get(live.table_id) is live:
             self.timekeeper.take_charge(live)
+        lifecycle.report_mishaps(change)
         if change.rematch:
             self._keep_new(change.rematch)
 

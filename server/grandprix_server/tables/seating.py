@@ -125,6 +125,8 @@ def _check_seat_changes(lobby: Lobby, player_id: str) -> None:
 
 def _sit(change: Change, seat: int, occupant: Occupant) -> None:
     change.record(pb.Event(seat_taken=pb.SeatTaken(seat=seat, **occupant._asdict())))
+    if occupant.player_id:
+        change.seated += (occupant.player_id,)
     if all(change.table.lobby.occupants):
         change.last_step = lifecycle.start
 

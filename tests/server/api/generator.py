@@ -41,6 +41,7 @@ class Generator(random.Random):
         super().__init__(seed)
         self.known = {"table_id": [], "invite_code": [], "player_id": [], "page_token": []}
         self.known["tournament_id"] = []
+        self.known |= {"token_id": [], "id_token": []}
         """Real values, so that requests get past the first checks."""
 
     def learn(self, message):
@@ -68,6 +69,7 @@ class Generator(random.Random):
         for field in message.DESCRIPTOR.fields:
             needed = field.name in ("table_id", "decision", "move", "action", "card", "moves")
             needed |= "Tournament" in message.DESCRIPTOR.name and field.name in _OF_A_TOURNAMENT
+            needed |= field.name in ("id_token", "token_id", "external_id")
             if self.random() > (1 - wild if needed else 0.25 + wild):
                 continue
             value = getattr(message, field.name)
@@ -93,6 +95,8 @@ class Generator(random.Random):
                 text = self.choice(self.known.get(name) or _TEXTS)
                 mangled = self.mangle(text.encode()).decode(errors="replace")
                 return self.choice([mangled, self.choice(_TEXTS)]) if absurd else text
+            case FieldDescriptor.TYPE_UINT64:
+                return self.choice([*_NUMBERS, 2**63, 2**64 - 1] if absurd else [0, 1])
             case FieldDescriptor.TYPE_UINT32:
                 return self.choice(_NUMBERS if absurd else _NUMBERS[:7])
         raise NotImplementedError(f"teach the generator the type of {field.full_name}")

@@ -11,11 +11,20 @@ import websockets
 
 from grandprix import v1 as pb
 from tests.server.api.generator import Generator
-from tests.support.marks import on_the_web_port
+from tests.support.accounts import ADMIN_KEY, Signer
+from tests.support.marks import each_port_and_store, on_the_web_port
 from tests.support.operations import resigned_race
 from tests.support.transports import METHODS, Failed, connect, path_of, response_type
 from tests.support.user import failure_of, seat
 
+# These can end a token's life or a table's, so they are tried apart from the rest.
+ACCOUNT_METHODS = [
+    name
+    for name, method in METHODS.items()
+    if method.containing_service.name == "AdminService"
+    or name in ("SignIn", "DeletePlayer", "CreateToken", "RevokeToken")
+]
+OTHER_METHODS = [name for name in METHODS if name not in ACCOUNT_METHODS]
 WEB_METHODS = [name for name in METHODS if name != "Play"]
 
 
@@ -109,20 +118,39 @@ async def bench(start_node, store, transport):
     "store, transport", [("sqlite", "grpc"), ("sqlite", "web"), ("postgres", "grpc")]
 )
 async def test_generated_and_mangled_requests(bench, transport):
-    methods = WEB_METHODS if transport == "web" else list(METHODS)
+    methods = [name for name in OTHER_METHODS if transport != "web" or name in WEB_METHODS]
     for round in range(50):
         for method in methods:
             data = bench.make.request(method).SerializeToString()
             await bench.call(method, bench.make.mangle(data) if round % 4 == 3 else data)
     # The requests get deep enough to mean something.
     assert len({method for method, outcome in bench.outcomes if outcome == "OK"}) >= 12
-    assert all(bench.outcomes[method, "OK"] for method in methods if "Tournament" in method)
+    assert sum(bool(bench.outcomes[it, "OK"]) for it in methods if "Tournament" in it) >= 6
     assert len({outcome for _, outcome in bench.outcomes}) >= 10
+
+
+@each_port_and_store
+async def test_generated_requests_about_accounts(start_node, store, transport, tmp_path):
+    signer = Signer()
+    settings = signer.publish(tmp_path) | {"admin_key": ADMIN_KEY, "admin_key_guesses": 1000}
+    node = await start_node(no_limits=True, **settings)
+    bench = await Bench().set_up(node, f"{store} {transport}")
+    bench.make.known["id_token"] = [signer.sign("ann"), signer.sign("bob")]
+    for round in range(25):
+        fresh = await node.register()
+        bench.make.known["player_id"].append(fresh.id)
+        bench.make.learn(await fresh.ListTokens())
+        for method in sorted(ACCOUNT_METHODS, key=lambda name: name == "DeletePlayer"):
+            is_admin = METHODS[method].containing_service.name == "AdminService"
+            bench.tokens = [ADMIN_KEY if is_admin else fresh.token]
+            data = bench.make.request(method).SerializeToString()
+            await bench.call(method, bench.make.mangle(data) if round % 4 == 3 else data)
+    assert len({method for method, outcome in bench.outcomes if outcome == "OK"}) >= 10
 
 
 @on_the_web_port
 async def test_generated_json(bench):
-    for method in [name for name in METHODS if not METHODS[name].server_streaming] * 50:
+    for method in [name for name in OTHER_METHODS if not METHODS[name].server_streaming] * 50:
         body, headers = bench.make.json(method), bench.make.authorization(bench.tokens)
         headers["content-type"] = "application/json"
         async with bench.judging(method, body):

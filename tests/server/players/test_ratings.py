@@ -103,7 +103,7 @@ async def test_what_is_rated(site):
         shown = {it.HasField(f) for it in standings for f in ("rating_before", "rating_after")}
         assert shown == {rated}
         for user, player in zip(users, before, strict=True):
-            assert ((await user.GetPlayer()).player != player) == rated
+            assert ((await user.GetPlayer()).player.rated_races != player.rated_races) == rated
 
 
 async def test_rated_is_provisional_until_the_start(site):

@@ -33,6 +33,10 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """UNAUTHENTICATED: the call needs a token and has none."""
     ERROR_REASON_TOKEN_INVALID: _ErrorReason.ValueType  # 11
     """The token is malformed, unknown or revoked."""
+    ERROR_REASON_ID_TOKEN_INVALID: _ErrorReason.ValueType  # 12
+    """SignIn's JWT is malformed, expired, meant for someone else or not the provider's."""
+    ERROR_REASON_ADMIN_KEY_INVALID: _ErrorReason.ValueType  # 13
+    """The admin key is missing or wrong."""
     ERROR_REASON_NOT_SEATED: _ErrorReason.ValueType  # 20
     """PERMISSION_DENIED: the caller has no seat at this table."""
     ERROR_REASON_NOT_CREATOR: _ErrorReason.ValueType  # 21
@@ -45,6 +49,8 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """
     ERROR_REASON_REGISTRATION_CLOSED: _ErrorReason.ValueType  # 24
     """The server needs a registration key, and this one is missing or wrong."""
+    ERROR_REASON_NAME_LOCKED: _ErrorReason.ValueType  # 25
+    """The operator has locked the caller's name."""
     ERROR_REASON_NOT_ORGANIZER: _ErrorReason.ValueType  # 27
     """Only the tournament's organizer may do this."""
     ERROR_REASON_TABLE_NOT_FOUND: _ErrorReason.ValueType  # 30
@@ -84,6 +90,8 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """Decision.claimable_at is unset or still to come, or the turn is the caller's own."""
     ERROR_REASON_TOO_FEW_ENTRANTS: _ErrorReason.ValueType  # 120
     """A tournament needs two entrants to start."""
+    ERROR_REASON_ALREADY_LINKED: _ErrorReason.ValueType  # 59
+    """The identity belongs to another player, or the player has another identity."""
     ERROR_REASON_DECISION_NOT_OPEN: _ErrorReason.ValueType  # 60
     """ABORTED: that decision is not the open one. Answer the one in the latest view."""
     ERROR_REASON_DECISION_TIMED_OUT: _ErrorReason.ValueType  # 61
@@ -102,8 +110,12 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """UNAVAILABLE: the server is stopping. Retry with backoff, on another node if there is one."""
     ERROR_REASON_STORE_UNAVAILABLE: _ErrorReason.ValueType  # 91
     """The database is down or full. Retry with backoff."""
+    ERROR_REASON_PROVIDER_UNAVAILABLE: _ErrorReason.ValueType  # 92
+    """The server has not yet been able to get the identity provider's keys. Retry with backoff."""
     ERROR_REASON_INTERNAL: _ErrorReason.ValueType  # 100
     """INTERNAL: a fault in the server, which has logged it."""
+    ERROR_REASON_NOT_ENABLED: _ErrorReason.ValueType  # 110
+    """UNIMPLEMENTED: the operator has not turned this on. The message names the setting."""
 
 class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper):
     """Every failed call carries one google.rpc.ErrorInfo, with domain "grandprix" and, as its reason,
@@ -124,6 +136,10 @@ ERROR_REASON_TOKEN_REQUIRED: ErrorReason.ValueType  # 10
 """UNAUTHENTICATED: the call needs a token and has none."""
 ERROR_REASON_TOKEN_INVALID: ErrorReason.ValueType  # 11
 """The token is malformed, unknown or revoked."""
+ERROR_REASON_ID_TOKEN_INVALID: ErrorReason.ValueType  # 12
+"""SignIn's JWT is malformed, expired, meant for someone else or not the provider's."""
+ERROR_REASON_ADMIN_KEY_INVALID: ErrorReason.ValueType  # 13
+"""The admin key is missing or wrong."""
 ERROR_REASON_NOT_SEATED: ErrorReason.ValueType  # 20
 """PERMISSION_DENIED: the caller has no seat at this table."""
 ERROR_REASON_NOT_CREATOR: ErrorReason.ValueType  # 21
@@ -136,6 +152,8 @@ tournament's organizer removed them.
 """
 ERROR_REASON_REGISTRATION_CLOSED: ErrorReason.ValueType  # 24
 """The server needs a registration key, and this one is missing or wrong."""
+ERROR_REASON_NAME_LOCKED: ErrorReason.ValueType  # 25
+"""The operator has locked the caller's name."""
 ERROR_REASON_NOT_ORGANIZER: ErrorReason.ValueType  # 27
 """Only the tournament's organizer may do this."""
 ERROR_REASON_TABLE_NOT_FOUND: ErrorReason.ValueType  # 30
@@ -175,6 +193,8 @@ ERROR_REASON_NOT_CLAIMABLE: ErrorReason.ValueType  # 56
 """Decision.claimable_at is unset or still to come, or the turn is the caller's own."""
 ERROR_REASON_TOO_FEW_ENTRANTS: ErrorReason.ValueType  # 120
 """A tournament needs two entrants to start."""
+ERROR_REASON_ALREADY_LINKED: ErrorReason.ValueType  # 59
+"""The identity belongs to another player, or the player has another identity."""
 ERROR_REASON_DECISION_NOT_OPEN: ErrorReason.ValueType  # 60
 """ABORTED: that decision is not the open one. Answer the one in the latest view."""
 ERROR_REASON_DECISION_TIMED_OUT: ErrorReason.ValueType  # 61
@@ -193,6 +213,10 @@ ERROR_REASON_SHUTTING_DOWN: ErrorReason.ValueType  # 90
 """UNAVAILABLE: the server is stopping. Retry with backoff, on another node if there is one."""
 ERROR_REASON_STORE_UNAVAILABLE: ErrorReason.ValueType  # 91
 """The database is down or full. Retry with backoff."""
+ERROR_REASON_PROVIDER_UNAVAILABLE: ErrorReason.ValueType  # 92
+"""The server has not yet been able to get the identity provider's keys. Retry with backoff."""
 ERROR_REASON_INTERNAL: ErrorReason.ValueType  # 100
 """INTERNAL: a fault in the server, which has logged it."""
+ERROR_REASON_NOT_ENABLED: ErrorReason.ValueType  # 110
+"""UNIMPLEMENTED: the operator has not turned this on. The message names the setting."""
 Global___ErrorReason: _TypeAlias = ErrorReason  # noqa: Y015

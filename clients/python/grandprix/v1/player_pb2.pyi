@@ -67,6 +67,11 @@ class Player(_message.Message):
     ONLINE_FIELD_NUMBER: _builtins.int
     RATING_FIELD_NUMBER: _builtins.int
     RATED_RACES_FIELD_NUMBER: _builtins.int
+    RACES_FIELD_NUMBER: _builtins.int
+    WINS_FIELD_NUMBER: _builtins.int
+    RANK_FIELD_NUMBER: _builtins.int
+    RATING_MARGIN_FIELD_NUMBER: _builtins.int
+    DELETED_FIELD_NUMBER: _builtins.int
     player_id: _builtins.str
     """The identity; opaque."""
     name: _builtins.str
@@ -78,6 +83,16 @@ class Player(_message.Message):
     """A cautious estimate of skill. It starts at 1000, and higher is better."""
     rated_races: _builtins.int
     """How many rated races the player has finished."""
+    races: _builtins.int
+    """How many races the player has finished, rated or not."""
+    wins: _builtins.int
+    """How many of those they won. A shared first place counts."""
+    rank: _builtins.int
+    """The place on the leaderboard of the player's kind, from 1. 0: not among its first 1,000."""
+    rating_margin: _builtins.float
+    """How uncertain the estimate of skill is, in rating points: half the width of its 95% interval."""
+    deleted: _builtins.bool
+    """The player has been erased. The id stays, under a neutral name."""
     def __init__(
         self,
         *,
@@ -87,10 +102,15 @@ class Player(_message.Message):
         online: _builtins.bool = ...,
         rating: _builtins.float = ...,
         rated_races: _builtins.int = ...,
+        races: _builtins.int = ...,
+        wins: _builtins.int = ...,
+        rank: _builtins.int = ...,
+        rating_margin: _builtins.float = ...,
+        deleted: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "name", b"name", "online", b"online", "player_id", b"player_id", "rated_races", b"rated_races", "rating", b"rating"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["deleted", b"deleted", "kind", b"kind", "name", b"name", "online", b"online", "player_id", b"player_id", "races", b"races", "rank", b"rank", "rated_races", b"rated_races", "rating", b"rating", "rating_margin", b"rating_margin", "wins", b"wins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

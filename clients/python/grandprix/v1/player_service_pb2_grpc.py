@@ -28,8 +28,9 @@ if _version_not_supported:
 class PlayerServiceStub:
     """Identities and rankings.
 
-    In all three services a call carries "authorization: Bearer <token>". Without one it is a
-    spectator's, which may register and read what is public. A wrong token is UNAUTHENTICATED.
+    In every service for players, a call carries "authorization: Bearer <token>". Without one it is
+    a spectator's, which may register, sign in and, unless the server is for members only, read what
+    is public. A wrong token is UNAUTHENTICATED.
     """
 
     def __init__(self, channel):
@@ -43,10 +44,40 @@ class PlayerServiceStub:
                 request_serializer=grandprix_dot_v1_dot_player__service__pb2.RegisterRequest.SerializeToString,
                 response_deserializer=grandprix_dot_v1_dot_player__service__pb2.RegisterResponse.FromString,
                 _registered_method=True)
+        self.SignIn = channel.unary_unary(
+                '/grandprix.v1.PlayerService/SignIn',
+                request_serializer=grandprix_dot_v1_dot_player__service__pb2.SignInRequest.SerializeToString,
+                response_deserializer=grandprix_dot_v1_dot_player__service__pb2.SignInResponse.FromString,
+                _registered_method=True)
         self.GetPlayer = channel.unary_unary(
                 '/grandprix.v1.PlayerService/GetPlayer',
                 request_serializer=grandprix_dot_v1_dot_player__service__pb2.GetPlayerRequest.SerializeToString,
                 response_deserializer=grandprix_dot_v1_dot_player__service__pb2.GetPlayerResponse.FromString,
+                _registered_method=True)
+        self.UpdatePlayer = channel.unary_unary(
+                '/grandprix.v1.PlayerService/UpdatePlayer',
+                request_serializer=grandprix_dot_v1_dot_player__service__pb2.UpdatePlayerRequest.SerializeToString,
+                response_deserializer=grandprix_dot_v1_dot_player__service__pb2.UpdatePlayerResponse.FromString,
+                _registered_method=True)
+        self.DeletePlayer = channel.unary_unary(
+                '/grandprix.v1.PlayerService/DeletePlayer',
+                request_serializer=grandprix_dot_v1_dot_player__service__pb2.DeletePlayerRequest.SerializeToString,
+                response_deserializer=grandprix_dot_v1_dot_player__service__pb2.DeletePlayerResponse.FromString,
+                _registered_method=True)
+        self.CreateToken = channel.unary_unary(
+                '/grandprix.v1.PlayerService/CreateToken',
+                request_serializer=grandprix_dot_v1_dot_player__service__pb2.CreateTokenRequest.SerializeToString,
+                response_deserializer=grandprix_dot_v1_dot_player__service__pb2.CreateTokenResponse.FromString,
+                _registered_method=True)
+        self.ListTokens = channel.unary_unary(
+                '/grandprix.v1.PlayerService/ListTokens',
+                request_serializer=grandprix_dot_v1_dot_player__service__pb2.ListTokensRequest.SerializeToString,
+                response_deserializer=grandprix_dot_v1_dot_player__service__pb2.ListTokensResponse.FromString,
+                _registered_method=True)
+        self.RevokeToken = channel.unary_unary(
+                '/grandprix.v1.PlayerService/RevokeToken',
+                request_serializer=grandprix_dot_v1_dot_player__service__pb2.RevokeTokenRequest.SerializeToString,
+                response_deserializer=grandprix_dot_v1_dot_player__service__pb2.RevokeTokenResponse.FromString,
                 _registered_method=True)
         self.RotateToken = channel.unary_unary(
                 '/grandprix.v1.PlayerService/RotateToken',
@@ -68,8 +99,9 @@ class PlayerServiceStub:
 class PlayerServiceServicer:
     """Identities and rankings.
 
-    In all three services a call carries "authorization: Bearer <token>". Without one it is a
-    spectator's, which may register and read what is public. A wrong token is UNAUTHENTICATED.
+    In every service for players, a call carries "authorization: Bearer <token>". Without one it is
+    a spectator's, which may register, sign in and, unless the server is for members only, read what
+    is public. A wrong token is UNAUTHENTICATED.
     """
 
     def Register(self, request, context):
@@ -79,8 +111,53 @@ class PlayerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def SignIn(self, request, context):
+        """Exchanges a JWT from the operator's identity provider for a token. The first call for an
+        identity makes its player. The player's other tokens stay valid. Harmless to repeat.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetPlayer(self, request, context):
         """Reads one player.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UpdatePlayer(self, request, context):
+        """Changes the caller's name, in Player and in seats taken from now on.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeletePlayer(self, request, context):
+        """Erases the caller for good: resigns their races, gives up their seats, revokes their tokens,
+        unlinks their identity and removes their names from every table. A repeat is TOKEN_INVALID.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CreateToken(self, request, context):
+        """Issues one more token, for another device. A player has up to 50; past that the oldest goes.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListTokens(self, request, context):
+        """Lists the caller's tokens, newest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RevokeToken(self, request, context):
+        """Revokes one of the caller's tokens, even the current one, and ends its streams. Does nothing
+        if the caller has no such token.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -95,7 +172,7 @@ class PlayerServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListPlayers(self, request, context):
-        """Lists players, newest first.
+        """Lists players, newest first; with name_prefix, in the order of their names.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -116,10 +193,40 @@ def add_PlayerServiceServicer_to_server(servicer, server):
                     request_deserializer=grandprix_dot_v1_dot_player__service__pb2.RegisterRequest.FromString,
                     response_serializer=grandprix_dot_v1_dot_player__service__pb2.RegisterResponse.SerializeToString,
             ),
+            'SignIn': grpc.unary_unary_rpc_method_handler(
+                    servicer.SignIn,
+                    request_deserializer=grandprix_dot_v1_dot_player__service__pb2.SignInRequest.FromString,
+                    response_serializer=grandprix_dot_v1_dot_player__service__pb2.SignInResponse.SerializeToString,
+            ),
             'GetPlayer': grpc.unary_unary_rpc_method_handler(
                     servicer.GetPlayer,
                     request_deserializer=grandprix_dot_v1_dot_player__service__pb2.GetPlayerRequest.FromString,
                     response_serializer=grandprix_dot_v1_dot_player__service__pb2.GetPlayerResponse.SerializeToString,
+            ),
+            'UpdatePlayer': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdatePlayer,
+                    request_deserializer=grandprix_dot_v1_dot_player__service__pb2.UpdatePlayerRequest.FromString,
+                    response_serializer=grandprix_dot_v1_dot_player__service__pb2.UpdatePlayerResponse.SerializeToString,
+            ),
+            'DeletePlayer': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeletePlayer,
+                    request_deserializer=grandprix_dot_v1_dot_player__service__pb2.DeletePlayerRequest.FromString,
+                    response_serializer=grandprix_dot_v1_dot_player__service__pb2.DeletePlayerResponse.SerializeToString,
+            ),
+            'CreateToken': grpc.unary_unary_rpc_method_handler(
+                    servicer.CreateToken,
+                    request_deserializer=grandprix_dot_v1_dot_player__service__pb2.CreateTokenRequest.FromString,
+                    response_serializer=grandprix_dot_v1_dot_player__service__pb2.CreateTokenResponse.SerializeToString,
+            ),
+            'ListTokens': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListTokens,
+                    request_deserializer=grandprix_dot_v1_dot_player__service__pb2.ListTokensRequest.FromString,
+                    response_serializer=grandprix_dot_v1_dot_player__service__pb2.ListTokensResponse.SerializeToString,
+            ),
+            'RevokeToken': grpc.unary_unary_rpc_method_handler(
+                    servicer.RevokeToken,
+                    request_deserializer=grandprix_dot_v1_dot_player__service__pb2.RevokeTokenRequest.FromString,
+                    response_serializer=grandprix_dot_v1_dot_player__service__pb2.RevokeTokenResponse.SerializeToString,
             ),
             'RotateToken': grpc.unary_unary_rpc_method_handler(
                     servicer.RotateToken,
@@ -147,8 +254,9 @@ def add_PlayerServiceServicer_to_server(servicer, server):
 class PlayerService:
     """Identities and rankings.
 
-    In all three services a call carries "authorization: Bearer <token>". Without one it is a
-    spectator's, which may register and read what is public. A wrong token is UNAUTHENTICATED.
+    In every service for players, a call carries "authorization: Bearer <token>". Without one it is
+    a spectator's, which may register, sign in and, unless the server is for members only, read what
+    is public. A wrong token is UNAUTHENTICATED.
     """
 
     @staticmethod
@@ -179,6 +287,33 @@ class PlayerService:
             _registered_method=True)
 
     @staticmethod
+    def SignIn(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/grandprix.v1.PlayerService/SignIn',
+            grandprix_dot_v1_dot_player__service__pb2.SignInRequest.SerializeToString,
+            grandprix_dot_v1_dot_player__service__pb2.SignInResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def GetPlayer(request,
             target,
             options=(),
@@ -195,6 +330,141 @@ class PlayerService:
             '/grandprix.v1.PlayerService/GetPlayer',
             grandprix_dot_v1_dot_player__service__pb2.GetPlayerRequest.SerializeToString,
             grandprix_dot_v1_dot_player__service__pb2.GetPlayerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdatePlayer(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/grandprix.v1.PlayerService/UpdatePlayer',
+            grandprix_dot_v1_dot_player__service__pb2.UpdatePlayerRequest.SerializeToString,
+            grandprix_dot_v1_dot_player__service__pb2.UpdatePlayerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeletePlayer(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/grandprix.v1.PlayerService/DeletePlayer',
+            grandprix_dot_v1_dot_player__service__pb2.DeletePlayerRequest.SerializeToString,
+            grandprix_dot_v1_dot_player__service__pb2.DeletePlayerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CreateToken(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/grandprix.v1.PlayerService/CreateToken',
+            grandprix_dot_v1_dot_player__service__pb2.CreateTokenRequest.SerializeToString,
+            grandprix_dot_v1_dot_player__service__pb2.CreateTokenResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListTokens(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/grandprix.v1.PlayerService/ListTokens',
+            grandprix_dot_v1_dot_player__service__pb2.ListTokensRequest.SerializeToString,
+            grandprix_dot_v1_dot_player__service__pb2.ListTokensResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RevokeToken(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/grandprix.v1.PlayerService/RevokeToken',
+            grandprix_dot_v1_dot_player__service__pb2.RevokeTokenRequest.SerializeToString,
+            grandprix_dot_v1_dot_player__service__pb2.RevokeTokenResponse.FromString,
             options,
             channel_credentials,
             insecure,

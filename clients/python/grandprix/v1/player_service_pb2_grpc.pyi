@@ -29,8 +29,9 @@ GRPC_VERSION: str
 class PlayerServiceStub:
     """Identities and rankings.
 
-    In all three services a call carries "authorization: Bearer <token>". Without one it is a
-    spectator's, which may register and read what is public. A wrong token is UNAUTHENTICATED.
+    In every service for players, a call carries "authorization: Bearer <token>". Without one it is
+    a spectator's, which may register, sign in and, unless the server is for members only, read what
+    is public. A wrong token is UNAUTHENTICATED.
     """
 
     @_typing.overload
@@ -39,14 +40,32 @@ class PlayerServiceStub:
     def __new__(cls, channel: _aio.Channel) -> PlayerServiceAsyncStub: ...
     Register: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.RegisterRequest, _player_service_pb2.RegisterResponse]
     """Makes a new player. Repeating it makes another, and harms nothing."""
+    SignIn: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.SignInRequest, _player_service_pb2.SignInResponse]
+    """Exchanges a JWT from the operator's identity provider for a token. The first call for an
+    identity makes its player. The player's other tokens stay valid. Harmless to repeat.
+    """
     GetPlayer: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.GetPlayerRequest, _player_service_pb2.GetPlayerResponse]
     """Reads one player."""
+    UpdatePlayer: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.UpdatePlayerRequest, _player_service_pb2.UpdatePlayerResponse]
+    """Changes the caller's name, in Player and in seats taken from now on."""
+    DeletePlayer: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.DeletePlayerRequest, _player_service_pb2.DeletePlayerResponse]
+    """Erases the caller for good: resigns their races, gives up their seats, revokes their tokens,
+    unlinks their identity and removes their names from every table. A repeat is TOKEN_INVALID.
+    """
+    CreateToken: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.CreateTokenRequest, _player_service_pb2.CreateTokenResponse]
+    """Issues one more token, for another device. A player has up to 50; past that the oldest goes."""
+    ListTokens: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.ListTokensRequest, _player_service_pb2.ListTokensResponse]
+    """Lists the caller's tokens, newest first."""
+    RevokeToken: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.RevokeTokenRequest, _player_service_pb2.RevokeTokenResponse]
+    """Revokes one of the caller's tokens, even the current one, and ends its streams. Does nothing
+    if the caller has no such token.
+    """
     RotateToken: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.RotateTokenRequest, _player_service_pb2.RotateTokenResponse]
     """Issues a new token. The old one works until a new one is first used, so after a lost reply
     call again. That first use revokes every other token of the player, and ends their streams.
     """
     ListPlayers: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.ListPlayersRequest, _player_service_pb2.ListPlayersResponse]
-    """Lists players, newest first."""
+    """Lists players, newest first; with name_prefix, in the order of their names."""
     ListLeaderboard: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.ListLeaderboardRequest, _player_service_pb2.ListLeaderboardResponse]
     """Lists the players of one kind who have finished a rated race, best first."""
 
@@ -54,29 +73,49 @@ class PlayerServiceStub:
 class PlayerServiceAsyncStub(PlayerServiceStub):
     """Identities and rankings.
 
-    In all three services a call carries "authorization: Bearer <token>". Without one it is a
-    spectator's, which may register and read what is public. A wrong token is UNAUTHENTICATED.
+    In every service for players, a call carries "authorization: Bearer <token>". Without one it is
+    a spectator's, which may register, sign in and, unless the server is for members only, read what
+    is public. A wrong token is UNAUTHENTICATED.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Register: _aio.UnaryUnaryMultiCallable[_player_service_pb2.RegisterRequest, _player_service_pb2.RegisterResponse]  # type: ignore[assignment]
     """Makes a new player. Repeating it makes another, and harms nothing."""
+    SignIn: _aio.UnaryUnaryMultiCallable[_player_service_pb2.SignInRequest, _player_service_pb2.SignInResponse]  # type: ignore[assignment]
+    """Exchanges a JWT from the operator's identity provider for a token. The first call for an
+    identity makes its player. The player's other tokens stay valid. Harmless to repeat.
+    """
     GetPlayer: _aio.UnaryUnaryMultiCallable[_player_service_pb2.GetPlayerRequest, _player_service_pb2.GetPlayerResponse]  # type: ignore[assignment]
     """Reads one player."""
+    UpdatePlayer: _aio.UnaryUnaryMultiCallable[_player_service_pb2.UpdatePlayerRequest, _player_service_pb2.UpdatePlayerResponse]  # type: ignore[assignment]
+    """Changes the caller's name, in Player and in seats taken from now on."""
+    DeletePlayer: _aio.UnaryUnaryMultiCallable[_player_service_pb2.DeletePlayerRequest, _player_service_pb2.DeletePlayerResponse]  # type: ignore[assignment]
+    """Erases the caller for good: resigns their races, gives up their seats, revokes their tokens,
+    unlinks their identity and removes their names from every table. A repeat is TOKEN_INVALID.
+    """
+    CreateToken: _aio.UnaryUnaryMultiCallable[_player_service_pb2.CreateTokenRequest, _player_service_pb2.CreateTokenResponse]  # type: ignore[assignment]
+    """Issues one more token, for another device. A player has up to 50; past that the oldest goes."""
+    ListTokens: _aio.UnaryUnaryMultiCallable[_player_service_pb2.ListTokensRequest, _player_service_pb2.ListTokensResponse]  # type: ignore[assignment]
+    """Lists the caller's tokens, newest first."""
+    RevokeToken: _aio.UnaryUnaryMultiCallable[_player_service_pb2.RevokeTokenRequest, _player_service_pb2.RevokeTokenResponse]  # type: ignore[assignment]
+    """Revokes one of the caller's tokens, even the current one, and ends its streams. Does nothing
+    if the caller has no such token.
+    """
     RotateToken: _aio.UnaryUnaryMultiCallable[_player_service_pb2.RotateTokenRequest, _player_service_pb2.RotateTokenResponse]  # type: ignore[assignment]
     """Issues a new token. The old one works until a new one is first used, so after a lost reply
     call again. That first use revokes every other token of the player, and ends their streams.
     """
     ListPlayers: _aio.UnaryUnaryMultiCallable[_player_service_pb2.ListPlayersRequest, _player_service_pb2.ListPlayersResponse]  # type: ignore[assignment]
-    """Lists players, newest first."""
+    """Lists players, newest first; with name_prefix, in the order of their names."""
     ListLeaderboard: _aio.UnaryUnaryMultiCallable[_player_service_pb2.ListLeaderboardRequest, _player_service_pb2.ListLeaderboardResponse]  # type: ignore[assignment]
     """Lists the players of one kind who have finished a rated race, best first."""
 
 class PlayerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Identities and rankings.
 
-    In all three services a call carries "authorization: Bearer <token>". Without one it is a
-    spectator's, which may register and read what is public. A wrong token is UNAUTHENTICATED.
+    In every service for players, a call carries "authorization: Bearer <token>". Without one it is
+    a spectator's, which may register, sign in and, unless the server is for members only, read what
+    is public. A wrong token is UNAUTHENTICATED.
     """
 
     @_abc_1.abstractmethod
@@ -88,12 +127,66 @@ class PlayerServiceServicer(metaclass=_abc_1.ABCMeta):
         """Makes a new player. Repeating it makes another, and harms nothing."""
 
     @_abc_1.abstractmethod
+    def SignIn(
+        self,
+        request: _player_service_pb2.SignInRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_player_service_pb2.SignInResponse, _abc.Awaitable[_player_service_pb2.SignInResponse]]:
+        """Exchanges a JWT from the operator's identity provider for a token. The first call for an
+        identity makes its player. The player's other tokens stay valid. Harmless to repeat.
+        """
+
+    @_abc_1.abstractmethod
     def GetPlayer(
         self,
         request: _player_service_pb2.GetPlayerRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_player_service_pb2.GetPlayerResponse, _abc.Awaitable[_player_service_pb2.GetPlayerResponse]]:
         """Reads one player."""
+
+    @_abc_1.abstractmethod
+    def UpdatePlayer(
+        self,
+        request: _player_service_pb2.UpdatePlayerRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_player_service_pb2.UpdatePlayerResponse, _abc.Awaitable[_player_service_pb2.UpdatePlayerResponse]]:
+        """Changes the caller's name, in Player and in seats taken from now on."""
+
+    @_abc_1.abstractmethod
+    def DeletePlayer(
+        self,
+        request: _player_service_pb2.DeletePlayerRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_player_service_pb2.DeletePlayerResponse, _abc.Awaitable[_player_service_pb2.DeletePlayerResponse]]:
+        """Erases the caller for good: resigns their races, gives up their seats, revokes their tokens,
+        unlinks their identity and removes their names from every table. A repeat is TOKEN_INVALID.
+        """
+
+    @_abc_1.abstractmethod
+    def CreateToken(
+        self,
+        request: _player_service_pb2.CreateTokenRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_player_service_pb2.CreateTokenResponse, _abc.Awaitable[_player_service_pb2.CreateTokenResponse]]:
+        """Issues one more token, for another device. A player has up to 50; past that the oldest goes."""
+
+    @_abc_1.abstractmethod
+    def ListTokens(
+        self,
+        request: _player_service_pb2.ListTokensRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_player_service_pb2.ListTokensResponse, _abc.Awaitable[_player_service_pb2.ListTokensResponse]]:
+        """Lists the caller's tokens, newest first."""
+
+    @_abc_1.abstractmethod
+    def RevokeToken(
+        self,
+        request: _player_service_pb2.RevokeTokenRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_player_service_pb2.RevokeTokenResponse, _abc.Awaitable[_player_service_pb2.RevokeTokenResponse]]:
+        """Revokes one of the caller's tokens, even the current one, and ends its streams. Does nothing
+        if the caller has no such token.
+        """
 
     @_abc_1.abstractmethod
     def RotateToken(
@@ -111,7 +204,7 @@ class PlayerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _player_service_pb2.ListPlayersRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_player_service_pb2.ListPlayersResponse, _abc.Awaitable[_player_service_pb2.ListPlayersResponse]]:
-        """Lists players, newest first."""
+        """Lists players, newest first; with name_prefix, in the order of their names."""
 
     @_abc_1.abstractmethod
     def ListLeaderboard(

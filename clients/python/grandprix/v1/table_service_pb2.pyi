@@ -298,6 +298,7 @@ class ListTablesRequest(_message.Message):
     MINE_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
     TOURNAMENT_ID_FIELD_NUMBER: _builtins.int
     INVITE_CODE_FIELD_NUMBER: _builtins.int
     mine: _builtins.bool
@@ -309,6 +310,10 @@ class ListTablesRequest(_message.Message):
     page_token: _builtins.str
     """Empty for the first page; then the last next_page_token, with the same filters and caller.
     Tables made meanwhile don't shift the pages.
+    """
+    player_id: _builtins.str
+    """Only the listed tables that this player created or has a seat at. Not together with `mine` or
+    tournament_id.
     """
     tournament_id: _builtins.str
     """Only that tournament's tables, unlisted ones too. The caller must be able to see it."""
@@ -325,12 +330,13 @@ class ListTablesRequest(_message.Message):
         mine: _builtins.bool = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        player_id: _builtins.str = ...,
         tournament_id: _builtins.str | None = ...,
         invite_code: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_tournament_id", b"_tournament_id", "tournament_id", b"tournament_id"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_tournament_id", b"_tournament_id", "invite_code", b"invite_code", "mine", b"mine", "page_size", b"page_size", "page_token", b"page_token", "phases", b"phases", "tournament_id", b"tournament_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_tournament_id", b"_tournament_id", "invite_code", b"invite_code", "mine", b"mine", "page_size", b"page_size", "page_token", b"page_token", "phases", b"phases", "player_id", b"player_id", "tournament_id", b"tournament_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__tournament_id: _TypeAlias = _typing.Literal["tournament_id"]  # noqa: Y015
     _WhichOneofArgType__tournament_id: _TypeAlias = _typing.Literal["_tournament_id", b"_tournament_id"]  # noqa: Y015

@@ -8,8 +8,14 @@ Either kind also runs on a database with no rows at all, to make the target of a
 from collections.abc import Awaitable, Callable
 
 from grandprix_server.storage.database import Transaction
-from grandprix_server.storage.migrations import format_1, format_2, format_3, format_4
+from grandprix_server.storage.migrations import format_1, format_2, format_3, format_4, format_5
 
 Migration = str | Callable[[Transaction], Awaitable[None]]
 
-MIGRATIONS: list[Migration] = [format_1.SCHEMA, format_2.SCHEMA, format_3.SCHEMA, format_4.SCHEMA]
+MIGRATIONS: list[Migration] = [
+    format_1.SCHEMA,
+    format_2.SCHEMA,
+    format_3.SCHEMA,
+    format_4.SCHEMA,
+    format_5.migrate,
+]

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file grandprix/v1/player.proto.
  */
 export const file_grandprix_v1_player: GenFile = /*@__PURE__*/
-  fileDesc("ChlncmFuZHByaXgvdjEvcGxheWVyLnByb3RvEgxncmFuZHByaXgudjEihgEKBlBsYXllchIRCglwbGF5ZXJfaWQYASABKAkSDAoEbmFtZRgCIAEoCRImCgRraW5kGAMgASgOMhguZ3JhbmRwcml4LnYxLlBsYXllcktpbmQSDgoGb25saW5lGAQgASgIEg4KBnJhdGluZxgFIAEoARITCgtyYXRlZF9yYWNlcxgGIAEoDSpVCgpQbGF5ZXJLaW5kEhsKF1BMQVlFUl9LSU5EX1VOU1BFQ0lGSUVEEAASFQoRUExBWUVSX0tJTkRfSFVNQU4QARITCg9QTEFZRVJfS0lORF9CT1QQAipvCghCb3RMZXZlbBIZChVCT1RfTEVWRUxfVU5TUEVDSUZJRUQQABIWChJCT1RfTEVWRUxfQkVHSU5ORVIQARIaChZCT1RfTEVWRUxfSU5URVJNRURJQVRFEAISFAoQQk9UX0xFVkVMX0VYUEVSVBADYgZwcm90bzM");
+  fileDesc("ChlncmFuZHByaXgvdjEvcGxheWVyLnByb3RvEgxncmFuZHByaXgudjEi2QEKBlBsYXllchIRCglwbGF5ZXJfaWQYASABKAkSDAoEbmFtZRgCIAEoCRImCgRraW5kGAMgASgOMhguZ3JhbmRwcml4LnYxLlBsYXllcktpbmQSDgoGb25saW5lGAQgASgIEg4KBnJhdGluZxgFIAEoARITCgtyYXRlZF9yYWNlcxgGIAEoDRINCgVyYWNlcxgHIAEoDRIMCgR3aW5zGAggASgNEgwKBHJhbmsYCSABKA0SFQoNcmF0aW5nX21hcmdpbhgKIAEoARIPCgdkZWxldGVkGAsgASgIKlUKClBsYXllcktpbmQSGwoXUExBWUVSX0tJTkRfVU5TUEVDSUZJRUQQABIVChFQTEFZRVJfS0lORF9IVU1BThABEhMKD1BMQVlFUl9LSU5EX0JPVBACKm8KCEJvdExldmVsEhkKFUJPVF9MRVZFTF9VTlNQRUNJRklFRBAAEhYKEkJPVF9MRVZFTF9CRUdJTk5FUhABEhoKFkJPVF9MRVZFTF9JTlRFUk1FRElBVEUQAhIUChBCT1RfTEVWRUxfRVhQRVJUEANiBnByb3RvMw");
 
 /**
  * A registered person or remote bot. All of it is public.
@@ -59,6 +59,41 @@ export type Player = Message<"grandprix.v1.Player"> & {
    * @generated from field: uint32 rated_races = 6;
    */
   ratedRaces: number;
+
+  /**
+   * How many races the player has finished, rated or not.
+   *
+   * @generated from field: uint32 races = 7;
+   */
+  races: number;
+
+  /**
+   * How many of those they won. A shared first place counts.
+   *
+   * @generated from field: uint32 wins = 8;
+   */
+  wins: number;
+
+  /**
+   * The place on the leaderboard of the player's kind, from 1. 0: not among its first 1,000.
+   *
+   * @generated from field: uint32 rank = 9;
+   */
+  rank: number;
+
+  /**
+   * How uncertain the estimate of skill is, in rating points: half the width of its 95% interval.
+   *
+   * @generated from field: double rating_margin = 10;
+   */
+  ratingMargin: number;
+
+  /**
+   * The player has been erased. The id stays, under a neutral name.
+   *
+   * @generated from field: bool deleted = 11;
+   */
+  deleted: boolean;
 };
 
 /**

@@ -4,6 +4,8 @@
 
 import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
+import type { Timestamp } from "@bufbuild/protobuf/wkt";
+import { file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
 import type { Player, PlayerKind } from "./player_pb.js";
 import { file_grandprix_v1_player } from "./player_pb.js";
 import type { Message } from "@bufbuild/protobuf";
@@ -12,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file grandprix/v1/player_service.proto.
  */
 export const file_grandprix_v1_player_service: GenFile = /*@__PURE__*/
-  fileDesc("CiFncmFuZHByaXgvdjEvcGxheWVyX3NlcnZpY2UucHJvdG8SDGdyYW5kcHJpeC52MSJhCg9SZWdpc3RlclJlcXVlc3QSDAoEbmFtZRgBIAEoCRImCgRraW5kGAIgASgOMhguZ3JhbmRwcml4LnYxLlBsYXllcktpbmQSGAoQcmVnaXN0cmF0aW9uX2tleRgDIAEoCSJHChBSZWdpc3RlclJlc3BvbnNlEiQKBnBsYXllchgBIAEoCzIULmdyYW5kcHJpeC52MS5QbGF5ZXISDQoFdG9rZW4YAiABKAkiJQoQR2V0UGxheWVyUmVxdWVzdBIRCglwbGF5ZXJfaWQYASABKAkiOQoRR2V0UGxheWVyUmVzcG9uc2USJAoGcGxheWVyGAEgASgLMhQuZ3JhbmRwcml4LnYxLlBsYXllciIUChJSb3RhdGVUb2tlblJlcXVlc3QiJAoTUm90YXRlVG9rZW5SZXNwb25zZRINCgV0b2tlbhgBIAEoCSJzChJMaXN0UGxheWVyc1JlcXVlc3QSJgoEa2luZBgBIAEoDjIYLmdyYW5kcHJpeC52MS5QbGF5ZXJLaW5kEg4KBm9ubGluZRgCIAEoCBIRCglwYWdlX3NpemUYAyABKA0SEgoKcGFnZV90b2tlbhgEIAEoCSJVChNMaXN0UGxheWVyc1Jlc3BvbnNlEiUKB3BsYXllcnMYASADKAsyFC5ncmFuZHByaXgudjEuUGxheWVyEhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSJnChZMaXN0TGVhZGVyYm9hcmRSZXF1ZXN0EiYKBGtpbmQYASABKA4yGC5ncmFuZHByaXgudjEuUGxheWVyS2luZBIRCglwYWdlX3NpemUYAiABKA0SEgoKcGFnZV90b2tlbhgDIAEoCSJZChdMaXN0TGVhZGVyYm9hcmRSZXNwb25zZRIlCgdwbGF5ZXJzGAEgAygLMhQuZ3JhbmRwcml4LnYxLlBsYXllchIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkysAMKDVBsYXllclNlcnZpY2USSQoIUmVnaXN0ZXISHS5ncmFuZHByaXgudjEuUmVnaXN0ZXJSZXF1ZXN0Gh4uZ3JhbmRwcml4LnYxLlJlZ2lzdGVyUmVzcG9uc2USTAoJR2V0UGxheWVyEh4uZ3JhbmRwcml4LnYxLkdldFBsYXllclJlcXVlc3QaHy5ncmFuZHByaXgudjEuR2V0UGxheWVyUmVzcG9uc2USUgoLUm90YXRlVG9rZW4SIC5ncmFuZHByaXgudjEuUm90YXRlVG9rZW5SZXF1ZXN0GiEuZ3JhbmRwcml4LnYxLlJvdGF0ZVRva2VuUmVzcG9uc2USUgoLTGlzdFBsYXllcnMSIC5ncmFuZHByaXgudjEuTGlzdFBsYXllcnNSZXF1ZXN0GiEuZ3JhbmRwcml4LnYxLkxpc3RQbGF5ZXJzUmVzcG9uc2USXgoPTGlzdExlYWRlcmJvYXJkEiQuZ3JhbmRwcml4LnYxLkxpc3RMZWFkZXJib2FyZFJlcXVlc3QaJS5ncmFuZHByaXgudjEuTGlzdExlYWRlcmJvYXJkUmVzcG9uc2ViBnByb3RvMw", [file_grandprix_v1_player]);
+  fileDesc("CiFncmFuZHByaXgvdjEvcGxheWVyX3NlcnZpY2UucHJvdG8SDGdyYW5kcHJpeC52MSJhCg9SZWdpc3RlclJlcXVlc3QSDAoEbmFtZRgBIAEoCRImCgRraW5kGAIgASgOMhguZ3JhbmRwcml4LnYxLlBsYXllcktpbmQSGAoQcmVnaXN0cmF0aW9uX2tleRgDIAEoCSJHChBSZWdpc3RlclJlc3BvbnNlEiQKBnBsYXllchgBIAEoCzIULmdyYW5kcHJpeC52MS5QbGF5ZXISDQoFdG9rZW4YAiABKAkiTAoNU2lnbkluUmVxdWVzdBIQCghpZF90b2tlbhgBIAEoCRIMCgRuYW1lGAIgASgJEg0KBWxhYmVsGAMgASgJEgwKBGxpbmsYBCABKAgiVgoOU2lnbkluUmVzcG9uc2USJAoGcGxheWVyGAEgASgLMhQuZ3JhbmRwcml4LnYxLlBsYXllchINCgV0b2tlbhgCIAEoCRIPCgdjcmVhdGVkGAMgASgIIiUKEEdldFBsYXllclJlcXVlc3QSEQoJcGxheWVyX2lkGAEgASgJIjkKEUdldFBsYXllclJlc3BvbnNlEiQKBnBsYXllchgBIAEoCzIULmdyYW5kcHJpeC52MS5QbGF5ZXIiIwoTVXBkYXRlUGxheWVyUmVxdWVzdBIMCgRuYW1lGAEgASgJIjwKFFVwZGF0ZVBsYXllclJlc3BvbnNlEiQKBnBsYXllchgBIAEoCzIULmdyYW5kcHJpeC52MS5QbGF5ZXIiFQoTRGVsZXRlUGxheWVyUmVxdWVzdCInChREZWxldGVQbGF5ZXJSZXNwb25zZRIPCgdlcmFzaW5nGAEgASgIIiMKEkNyZWF0ZVRva2VuUmVxdWVzdBINCgVsYWJlbBgBIAEoCSI2ChNDcmVhdGVUb2tlblJlc3BvbnNlEg0KBXRva2VuGAEgASgJEhAKCHRva2VuX2lkGAIgASgJIhMKEUxpc3RUb2tlbnNSZXF1ZXN0Ij0KEkxpc3RUb2tlbnNSZXNwb25zZRInCgZ0b2tlbnMYASADKAsyFy5ncmFuZHByaXgudjEuVG9rZW5JbmZvIm0KCVRva2VuSW5mbxIQCgh0b2tlbl9pZBgBIAEoCRINCgVsYWJlbBgCIAEoCRIuCgpjcmVhdGVkX2F0GAMgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIPCgdjdXJyZW50GAQgASgIIiYKElJldm9rZVRva2VuUmVxdWVzdBIQCgh0b2tlbl9pZBgBIAEoCSIVChNSZXZva2VUb2tlblJlc3BvbnNlIhQKElJvdGF0ZVRva2VuUmVxdWVzdCIkChNSb3RhdGVUb2tlblJlc3BvbnNlEg0KBXRva2VuGAEgASgJIogBChJMaXN0UGxheWVyc1JlcXVlc3QSJgoEa2luZBgBIAEoDjIYLmdyYW5kcHJpeC52MS5QbGF5ZXJLaW5kEg4KBm9ubGluZRgCIAEoCBIRCglwYWdlX3NpemUYAyABKA0SEgoKcGFnZV90b2tlbhgEIAEoCRITCgtuYW1lX3ByZWZpeBgFIAEoCSJVChNMaXN0UGxheWVyc1Jlc3BvbnNlEiUKB3BsYXllcnMYASADKAsyFC5ncmFuZHByaXgudjEuUGxheWVyEhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSJnChZMaXN0TGVhZGVyYm9hcmRSZXF1ZXN0EiYKBGtpbmQYASABKA4yGC5ncmFuZHByaXgudjEuUGxheWVyS2luZBIRCglwYWdlX3NpemUYAiABKA0SEgoKcGFnZV90b2tlbhgDIAEoCSJZChdMaXN0TGVhZGVyYm9hcmRSZXNwb25zZRIlCgdwbGF5ZXJzGAEgAygLMhQuZ3JhbmRwcml4LnYxLlBsYXllchIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkynAcKDVBsYXllclNlcnZpY2USSQoIUmVnaXN0ZXISHS5ncmFuZHByaXgudjEuUmVnaXN0ZXJSZXF1ZXN0Gh4uZ3JhbmRwcml4LnYxLlJlZ2lzdGVyUmVzcG9uc2USQwoGU2lnbkluEhsuZ3JhbmRwcml4LnYxLlNpZ25JblJlcXVlc3QaHC5ncmFuZHByaXgudjEuU2lnbkluUmVzcG9uc2USTAoJR2V0UGxheWVyEh4uZ3JhbmRwcml4LnYxLkdldFBsYXllclJlcXVlc3QaHy5ncmFuZHByaXgudjEuR2V0UGxheWVyUmVzcG9uc2USVQoMVXBkYXRlUGxheWVyEiEuZ3JhbmRwcml4LnYxLlVwZGF0ZVBsYXllclJlcXVlc3QaIi5ncmFuZHByaXgudjEuVXBkYXRlUGxheWVyUmVzcG9uc2USVQoMRGVsZXRlUGxheWVyEiEuZ3JhbmRwcml4LnYxLkRlbGV0ZVBsYXllclJlcXVlc3QaIi5ncmFuZHByaXgudjEuRGVsZXRlUGxheWVyUmVzcG9uc2USUgoLQ3JlYXRlVG9rZW4SIC5ncmFuZHByaXgudjEuQ3JlYXRlVG9rZW5SZXF1ZXN0GiEuZ3JhbmRwcml4LnYxLkNyZWF0ZVRva2VuUmVzcG9uc2USTwoKTGlzdFRva2VucxIfLmdyYW5kcHJpeC52MS5MaXN0VG9rZW5zUmVxdWVzdBogLmdyYW5kcHJpeC52MS5MaXN0VG9rZW5zUmVzcG9uc2USUgoLUmV2b2tlVG9rZW4SIC5ncmFuZHByaXgudjEuUmV2b2tlVG9rZW5SZXF1ZXN0GiEuZ3JhbmRwcml4LnYxLlJldm9rZVRva2VuUmVzcG9uc2USUgoLUm90YXRlVG9rZW4SIC5ncmFuZHByaXgudjEuUm90YXRlVG9rZW5SZXF1ZXN0GiEuZ3JhbmRwcml4LnYxLlJvdGF0ZVRva2VuUmVzcG9uc2USUgoLTGlzdFBsYXllcnMSIC5ncmFuZHByaXgudjEuTGlzdFBsYXllcnNSZXF1ZXN0GiEuZ3JhbmRwcml4LnYxLkxpc3RQbGF5ZXJzUmVzcG9uc2USXgoPTGlzdExlYWRlcmJvYXJkEiQuZ3JhbmRwcml4LnYxLkxpc3RMZWFkZXJib2FyZFJlcXVlc3QaJS5ncmFuZHByaXgudjEuTGlzdExlYWRlcmJvYXJkUmVzcG9uc2ViBnByb3RvMw", [file_google_protobuf_timestamp, file_grandprix_v1_player]);
 
 /**
  * @generated from message grandprix.v1.RegisterRequest
@@ -58,7 +60,7 @@ export type RegisterResponse = Message<"grandprix.v1.RegisterResponse"> & {
   player?: Player | undefined;
 
   /**
-   * The player's only credential. Keep it: the server stores just its hash.
+   * The player's credential. Keep it: the server stores just its hash.
    *
    * @generated from field: string token = 2;
    */
@@ -71,6 +73,77 @@ export type RegisterResponse = Message<"grandprix.v1.RegisterResponse"> & {
  */
 export const RegisterResponseSchema: GenMessage<RegisterResponse> = /*@__PURE__*/
   messageDesc(file_grandprix_v1_player_service, 1);
+
+/**
+ * @generated from message grandprix.v1.SignInRequest
+ */
+export type SignInRequest = Message<"grandprix.v1.SignInRequest"> & {
+  /**
+   * A JWT with exp, aud, iss and sub, signed with an asymmetric key. At most 16,384 characters.
+   *
+   * @generated from field: string id_token = 1;
+   */
+  idToken: string;
+
+  /**
+   * As in Register. Needed, and used, only by the call that makes the player: without it that
+   * call is INVALID_FIELD, so a client can try first and ask for a name afterwards.
+   *
+   * @generated from field: string name = 2;
+   */
+  name: string;
+
+  /**
+   * As in CreateToken.
+   *
+   * @generated from field: string label = 3;
+   */
+  label: string;
+
+  /**
+   * Gives the identity to the caller, so that a guest keeps their history. If either is already
+   * joined to another, ALREADY_LINKED.
+   *
+   * @generated from field: bool link = 4;
+   */
+  link: boolean;
+};
+
+/**
+ * Describes the message grandprix.v1.SignInRequest.
+ * Use `create(SignInRequestSchema)` to create a new message.
+ */
+export const SignInRequestSchema: GenMessage<SignInRequest> = /*@__PURE__*/
+  messageDesc(file_grandprix_v1_player_service, 2);
+
+/**
+ * @generated from message grandprix.v1.SignInResponse
+ */
+export type SignInResponse = Message<"grandprix.v1.SignInResponse"> & {
+  /**
+   * @generated from field: grandprix.v1.Player player = 1;
+   */
+  player?: Player | undefined;
+
+  /**
+   * @generated from field: string token = 2;
+   */
+  token: string;
+
+  /**
+   * This call made the player.
+   *
+   * @generated from field: bool created = 3;
+   */
+  created: boolean;
+};
+
+/**
+ * Describes the message grandprix.v1.SignInResponse.
+ * Use `create(SignInResponseSchema)` to create a new message.
+ */
+export const SignInResponseSchema: GenMessage<SignInResponse> = /*@__PURE__*/
+  messageDesc(file_grandprix_v1_player_service, 3);
 
 /**
  * @generated from message grandprix.v1.GetPlayerRequest
@@ -89,7 +162,7 @@ export type GetPlayerRequest = Message<"grandprix.v1.GetPlayerRequest"> & {
  * Use `create(GetPlayerRequestSchema)` to create a new message.
  */
 export const GetPlayerRequestSchema: GenMessage<GetPlayerRequest> = /*@__PURE__*/
-  messageDesc(file_grandprix_v1_player_service, 2);
+  messageDesc(file_grandprix_v1_player_service, 4);
 
 /**
  * @generated from message grandprix.v1.GetPlayerResponse
@@ -106,7 +179,217 @@ export type GetPlayerResponse = Message<"grandprix.v1.GetPlayerResponse"> & {
  * Use `create(GetPlayerResponseSchema)` to create a new message.
  */
 export const GetPlayerResponseSchema: GenMessage<GetPlayerResponse> = /*@__PURE__*/
-  messageDesc(file_grandprix_v1_player_service, 3);
+  messageDesc(file_grandprix_v1_player_service, 5);
+
+/**
+ * @generated from message grandprix.v1.UpdatePlayerRequest
+ */
+export type UpdatePlayerRequest = Message<"grandprix.v1.UpdatePlayerRequest"> & {
+  /**
+   * As in Register.
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+};
+
+/**
+ * Describes the message grandprix.v1.UpdatePlayerRequest.
+ * Use `create(UpdatePlayerRequestSchema)` to create a new message.
+ */
+export const UpdatePlayerRequestSchema: GenMessage<UpdatePlayerRequest> = /*@__PURE__*/
+  messageDesc(file_grandprix_v1_player_service, 6);
+
+/**
+ * @generated from message grandprix.v1.UpdatePlayerResponse
+ */
+export type UpdatePlayerResponse = Message<"grandprix.v1.UpdatePlayerResponse"> & {
+  /**
+   * @generated from field: grandprix.v1.Player player = 1;
+   */
+  player?: Player | undefined;
+};
+
+/**
+ * Describes the message grandprix.v1.UpdatePlayerResponse.
+ * Use `create(UpdatePlayerResponseSchema)` to create a new message.
+ */
+export const UpdatePlayerResponseSchema: GenMessage<UpdatePlayerResponse> = /*@__PURE__*/
+  messageDesc(file_grandprix_v1_player_service, 7);
+
+/**
+ * @generated from message grandprix.v1.DeletePlayerRequest
+ */
+export type DeletePlayerRequest = Message<"grandprix.v1.DeletePlayerRequest"> & {
+};
+
+/**
+ * Describes the message grandprix.v1.DeletePlayerRequest.
+ * Use `create(DeletePlayerRequestSchema)` to create a new message.
+ */
+export const DeletePlayerRequestSchema: GenMessage<DeletePlayerRequest> = /*@__PURE__*/
+  messageDesc(file_grandprix_v1_player_service, 8);
+
+/**
+ * @generated from message grandprix.v1.DeletePlayerResponse
+ */
+export type DeletePlayerResponse = Message<"grandprix.v1.DeletePlayerResponse"> & {
+  /**
+   * The history is too long to go through in the 3 s that the call waits, so older tables still
+   * show the name. The server finishes by itself, even after a crash.
+   *
+   * @generated from field: bool erasing = 1;
+   */
+  erasing: boolean;
+};
+
+/**
+ * Describes the message grandprix.v1.DeletePlayerResponse.
+ * Use `create(DeletePlayerResponseSchema)` to create a new message.
+ */
+export const DeletePlayerResponseSchema: GenMessage<DeletePlayerResponse> = /*@__PURE__*/
+  messageDesc(file_grandprix_v1_player_service, 9);
+
+/**
+ * @generated from message grandprix.v1.CreateTokenRequest
+ */
+export type CreateTokenRequest = Message<"grandprix.v1.CreateTokenRequest"> & {
+  /**
+   * Tells the token from the player's others, such as "Phone". At most 64 characters.
+   *
+   * @generated from field: string label = 1;
+   */
+  label: string;
+};
+
+/**
+ * Describes the message grandprix.v1.CreateTokenRequest.
+ * Use `create(CreateTokenRequestSchema)` to create a new message.
+ */
+export const CreateTokenRequestSchema: GenMessage<CreateTokenRequest> = /*@__PURE__*/
+  messageDesc(file_grandprix_v1_player_service, 10);
+
+/**
+ * @generated from message grandprix.v1.CreateTokenResponse
+ */
+export type CreateTokenResponse = Message<"grandprix.v1.CreateTokenResponse"> & {
+  /**
+   * @generated from field: string token = 1;
+   */
+  token: string;
+
+  /**
+   * Names the token in RevokeToken. It is no secret.
+   *
+   * @generated from field: string token_id = 2;
+   */
+  tokenId: string;
+};
+
+/**
+ * Describes the message grandprix.v1.CreateTokenResponse.
+ * Use `create(CreateTokenResponseSchema)` to create a new message.
+ */
+export const CreateTokenResponseSchema: GenMessage<CreateTokenResponse> = /*@__PURE__*/
+  messageDesc(file_grandprix_v1_player_service, 11);
+
+/**
+ * @generated from message grandprix.v1.ListTokensRequest
+ */
+export type ListTokensRequest = Message<"grandprix.v1.ListTokensRequest"> & {
+};
+
+/**
+ * Describes the message grandprix.v1.ListTokensRequest.
+ * Use `create(ListTokensRequestSchema)` to create a new message.
+ */
+export const ListTokensRequestSchema: GenMessage<ListTokensRequest> = /*@__PURE__*/
+  messageDesc(file_grandprix_v1_player_service, 12);
+
+/**
+ * @generated from message grandprix.v1.ListTokensResponse
+ */
+export type ListTokensResponse = Message<"grandprix.v1.ListTokensResponse"> & {
+  /**
+   * @generated from field: repeated grandprix.v1.TokenInfo tokens = 1;
+   */
+  tokens: TokenInfo[];
+};
+
+/**
+ * Describes the message grandprix.v1.ListTokensResponse.
+ * Use `create(ListTokensResponseSchema)` to create a new message.
+ */
+export const ListTokensResponseSchema: GenMessage<ListTokensResponse> = /*@__PURE__*/
+  messageDesc(file_grandprix_v1_player_service, 13);
+
+/**
+ * A token, without its secret.
+ *
+ * @generated from message grandprix.v1.TokenInfo
+ */
+export type TokenInfo = Message<"grandprix.v1.TokenInfo"> & {
+  /**
+   * @generated from field: string token_id = 1;
+   */
+  tokenId: string;
+
+  /**
+   * Show it as text, never as markup.
+   *
+   * @generated from field: string label = 2;
+   */
+  label: string;
+
+  /**
+   * @generated from field: google.protobuf.Timestamp created_at = 3;
+   */
+  createdAt?: Timestamp | undefined;
+
+  /**
+   * The one that this call carried.
+   *
+   * @generated from field: bool current = 4;
+   */
+  current: boolean;
+};
+
+/**
+ * Describes the message grandprix.v1.TokenInfo.
+ * Use `create(TokenInfoSchema)` to create a new message.
+ */
+export const TokenInfoSchema: GenMessage<TokenInfo> = /*@__PURE__*/
+  messageDesc(file_grandprix_v1_player_service, 14);
+
+/**
+ * @generated from message grandprix.v1.RevokeTokenRequest
+ */
+export type RevokeTokenRequest = Message<"grandprix.v1.RevokeTokenRequest"> & {
+  /**
+   * @generated from field: string token_id = 1;
+   */
+  tokenId: string;
+};
+
+/**
+ * Describes the message grandprix.v1.RevokeTokenRequest.
+ * Use `create(RevokeTokenRequestSchema)` to create a new message.
+ */
+export const RevokeTokenRequestSchema: GenMessage<RevokeTokenRequest> = /*@__PURE__*/
+  messageDesc(file_grandprix_v1_player_service, 15);
+
+/**
+ * @generated from message grandprix.v1.RevokeTokenResponse
+ */
+export type RevokeTokenResponse = Message<"grandprix.v1.RevokeTokenResponse"> & {
+};
+
+/**
+ * Describes the message grandprix.v1.RevokeTokenResponse.
+ * Use `create(RevokeTokenResponseSchema)` to create a new message.
+ */
+export const RevokeTokenResponseSchema: GenMessage<RevokeTokenResponse> = /*@__PURE__*/
+  messageDesc(file_grandprix_v1_player_service, 16);
 
 /**
  * @generated from message grandprix.v1.RotateTokenRequest
@@ -119,7 +402,7 @@ export type RotateTokenRequest = Message<"grandprix.v1.RotateTokenRequest"> & {
  * Use `create(RotateTokenRequestSchema)` to create a new message.
  */
 export const RotateTokenRequestSchema: GenMessage<RotateTokenRequest> = /*@__PURE__*/
-  messageDesc(file_grandprix_v1_player_service, 4);
+  messageDesc(file_grandprix_v1_player_service, 17);
 
 /**
  * @generated from message grandprix.v1.RotateTokenResponse
@@ -138,7 +421,7 @@ export type RotateTokenResponse = Message<"grandprix.v1.RotateTokenResponse"> & 
  * Use `create(RotateTokenResponseSchema)` to create a new message.
  */
 export const RotateTokenResponseSchema: GenMessage<RotateTokenResponse> = /*@__PURE__*/
-  messageDesc(file_grandprix_v1_player_service, 5);
+  messageDesc(file_grandprix_v1_player_service, 18);
 
 /**
  * @generated from message grandprix.v1.ListPlayersRequest
@@ -171,6 +454,14 @@ export type ListPlayersRequest = Message<"grandprix.v1.ListPlayersRequest"> & {
    * @generated from field: string page_token = 4;
    */
   pageToken: string;
+
+  /**
+   * Only players whose name starts so, whatever the letter case or the composition of accents.
+   * At most 255 characters.
+   *
+   * @generated from field: string name_prefix = 5;
+   */
+  namePrefix: string;
 };
 
 /**
@@ -178,7 +469,7 @@ export type ListPlayersRequest = Message<"grandprix.v1.ListPlayersRequest"> & {
  * Use `create(ListPlayersRequestSchema)` to create a new message.
  */
 export const ListPlayersRequestSchema: GenMessage<ListPlayersRequest> = /*@__PURE__*/
-  messageDesc(file_grandprix_v1_player_service, 6);
+  messageDesc(file_grandprix_v1_player_service, 19);
 
 /**
  * @generated from message grandprix.v1.ListPlayersResponse
@@ -202,7 +493,7 @@ export type ListPlayersResponse = Message<"grandprix.v1.ListPlayersResponse"> & 
  * Use `create(ListPlayersResponseSchema)` to create a new message.
  */
 export const ListPlayersResponseSchema: GenMessage<ListPlayersResponse> = /*@__PURE__*/
-  messageDesc(file_grandprix_v1_player_service, 7);
+  messageDesc(file_grandprix_v1_player_service, 20);
 
 /**
  * @generated from message grandprix.v1.ListLeaderboardRequest
@@ -236,7 +527,7 @@ export type ListLeaderboardRequest = Message<"grandprix.v1.ListLeaderboardReques
  * Use `create(ListLeaderboardRequestSchema)` to create a new message.
  */
 export const ListLeaderboardRequestSchema: GenMessage<ListLeaderboardRequest> = /*@__PURE__*/
-  messageDesc(file_grandprix_v1_player_service, 8);
+  messageDesc(file_grandprix_v1_player_service, 21);
 
 /**
  * @generated from message grandprix.v1.ListLeaderboardResponse
@@ -260,13 +551,14 @@ export type ListLeaderboardResponse = Message<"grandprix.v1.ListLeaderboardRespo
  * Use `create(ListLeaderboardResponseSchema)` to create a new message.
  */
 export const ListLeaderboardResponseSchema: GenMessage<ListLeaderboardResponse> = /*@__PURE__*/
-  messageDesc(file_grandprix_v1_player_service, 9);
+  messageDesc(file_grandprix_v1_player_service, 22);
 
 /**
  * Identities and rankings.
  *
- * In all three services a call carries "authorization: Bearer <token>". Without one it is a
- * spectator's, which may register and read what is public. A wrong token is UNAUTHENTICATED.
+ * In every service for players, a call carries "authorization: Bearer <token>". Without one it is
+ * a spectator's, which may register, sign in and, unless the server is for members only, read what
+ * is public. A wrong token is UNAUTHENTICATED.
  *
  * @generated from service grandprix.v1.PlayerService
  */
@@ -282,6 +574,17 @@ export const PlayerService: GenService<{
     output: typeof RegisterResponseSchema;
   },
   /**
+   * Exchanges a JWT from the operator's identity provider for a token. The first call for an
+   * identity makes its player. The player's other tokens stay valid. Harmless to repeat.
+   *
+   * @generated from rpc grandprix.v1.PlayerService.SignIn
+   */
+  signIn: {
+    methodKind: "unary";
+    input: typeof SignInRequestSchema;
+    output: typeof SignInResponseSchema;
+  },
+  /**
    * Reads one player.
    *
    * @generated from rpc grandprix.v1.PlayerService.GetPlayer
@@ -290,6 +593,58 @@ export const PlayerService: GenService<{
     methodKind: "unary";
     input: typeof GetPlayerRequestSchema;
     output: typeof GetPlayerResponseSchema;
+  },
+  /**
+   * Changes the caller's name, in Player and in seats taken from now on.
+   *
+   * @generated from rpc grandprix.v1.PlayerService.UpdatePlayer
+   */
+  updatePlayer: {
+    methodKind: "unary";
+    input: typeof UpdatePlayerRequestSchema;
+    output: typeof UpdatePlayerResponseSchema;
+  },
+  /**
+   * Erases the caller for good: resigns their races, gives up their seats, revokes their tokens,
+   * unlinks their identity and removes their names from every table. A repeat is TOKEN_INVALID.
+   *
+   * @generated from rpc grandprix.v1.PlayerService.DeletePlayer
+   */
+  deletePlayer: {
+    methodKind: "unary";
+    input: typeof DeletePlayerRequestSchema;
+    output: typeof DeletePlayerResponseSchema;
+  },
+  /**
+   * Issues one more token, for another device. A player has up to 50; past that the oldest goes.
+   *
+   * @generated from rpc grandprix.v1.PlayerService.CreateToken
+   */
+  createToken: {
+    methodKind: "unary";
+    input: typeof CreateTokenRequestSchema;
+    output: typeof CreateTokenResponseSchema;
+  },
+  /**
+   * Lists the caller's tokens, newest first.
+   *
+   * @generated from rpc grandprix.v1.PlayerService.ListTokens
+   */
+  listTokens: {
+    methodKind: "unary";
+    input: typeof ListTokensRequestSchema;
+    output: typeof ListTokensResponseSchema;
+  },
+  /**
+   * Revokes one of the caller's tokens, even the current one, and ends its streams. Does nothing
+   * if the caller has no such token.
+   *
+   * @generated from rpc grandprix.v1.PlayerService.RevokeToken
+   */
+  revokeToken: {
+    methodKind: "unary";
+    input: typeof RevokeTokenRequestSchema;
+    output: typeof RevokeTokenResponseSchema;
   },
   /**
    * Issues a new token. The old one works until a new one is first used, so after a lost reply
@@ -303,7 +658,7 @@ export const PlayerService: GenService<{
     output: typeof RotateTokenResponseSchema;
   },
   /**
-   * Lists players, newest first.
+   * Lists players, newest first; with name_prefix, in the order of their names.
    *
    * @generated from rpc grandprix.v1.PlayerService.ListPlayers
    */

@@ -1,0 +1,135 @@
+"""The operator's clients: a method for each call of AdminService, under the same name."""
+
+import os
+import re
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from typing import Self
+
+from grandprix import v1 as pb
+from grandprix.blocking import _iterating, _waiting
+from grandprix.channel import tls_credentials
+from grandprix.client import DEFAULT_ADDRESS
+from grandprix.connection import Connection
+
+
+class AsyncAdminClient:
+    """`key` is the server's --admin-key. The other arguments, and retries, are `AsyncClient`'s."""
+
+    def __init__(
+        self,
+        address: str | Sequence[str] = DEFAULT_ADDRESS,
+        *,
+        key: str,
+        tls: bool = False,
+        ca_file: str | os.PathLike[str] | None = None,
+        timeout: float = 5,
+        patience: float = 600,
+    ) -> None:
+        if not re.fullmatch(r"[!-~]{1,1024}", key := key.strip()):
+            raise ValueError("that is not an admin key: one is a word of printable ASCII")
+        addresses = [address] if isinstance(address, str) else address
+        credentials = tls_credentials(ca_file) if tls or ca_file is not None else None
+        self._connection = Connection(addresses, credentials, timeout, patience)
+        self._connection.token = key
+        self._call = self._connection.call
+
+    async def close(self) -> None:
+        await self._connection.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    def find_players(self, query: str = "") -> AsyncGenerator[pb.Account]:
+        """By id, by external id, or by the start of a name."""
+        request = pb.FindPlayersRequest(query=query)
+        return self._connection.pages(request, pb.FindPlayersResponse, "players")
+
+    async def issue_token(
+        self,
+        external_id: str,
+        *,
+        name: str = "",
+        kind: pb.PlayerKind.ValueType = pb.PLAYER_KIND_HUMAN,
+        label: str = "",
+    ) -> pb.IssueTokenResponse:
+        """A token for a member whom your site has logged in. The first call needs a name."""
+        request = pb.IssueTokenRequest(external_id=external_id, name=name, kind=kind, label=label)
+        return await self._call(request, pb.IssueTokenResponse)
+
+    async def rename_player(self, player_id: str, name: str, *, lock: bool = False) -> pb.Player:
+        """Also erases the earlier names."""
+        request = pb.RenamePlayerRequest(player_id=player_id, name=name, lock=lock)
+        return (await self._call(request, pb.RenamePlayerResponse)).player
+
+    async def suspend_player(self, player_id: str, *, suspended: bool = True) -> None:
+        request = pb.SuspendPlayerRequest(player_id=player_id, suspended=suspended)
+        await self._call(request, pb.SuspendPlayerResponse)
+
+    async def reset_token(self, player_id: str, *, unlink: bool = False) -> str:
+        """The player's one token from now on."""
+        request = pb.ResetTokenRequest(player_id=player_id, unlink=unlink)
+        return (await self._call(request, pb.ResetTokenResponse)).token
+
+    async def erase_player(self, player_id: str) -> None:
+        await self._call(pb.ErasePlayerRequest(player_id=player_id), pb.ErasePlayerResponse)
+
+    async def inspect_table(self, table_id: str) -> pb.InspectTableResponse:
+        return await self._call(pb.InspectTableRequest(table_id=table_id), pb.InspectTableResponse)
+
+    async def close_table(self, table_id: str) -> None:
+        await self._call(pb.CloseTableRequest(table_id=table_id), pb.CloseTableResponse)
+
+    async def stream_results(self, *, after_seq: int = 0) -> AsyncGenerator[pb.RaceResult]:
+        """Each finished race once and in order, without end."""
+        request = pb.StreamResultsRequest(after_seq=after_seq)
+        stream = self._connection.stream(lambda: request, pb.StreamResultsResponse)
+        async with aclosing(stream):
+            async for response in stream:
+                for result in response.results:
+                    request.after_seq = result.seq
+                    yield result
+
+    def list_audit_log(self) -> AsyncGenerator[pb.AuditEntry]:
+        """Newest first."""
+        return self._connection.pages(pb.ListAuditLogRequest(), pb.ListAuditLogResponse, "entries")
+
+
+class AdminClient:
+    """`AsyncAdminClient` without `await`. Threads may share one."""
+
+    def __init__(
+        self,
+        address: str | Sequence[str] = DEFAULT_ADDRESS,
+        *,
+        key: str,
+        tls: bool = False,
+        ca_file: str | os.PathLike[str] | None = None,
+        timeout: float = 5,
+        patience: float = 600,
+    ) -> None:
+        self._client = AsyncAdminClient(
+            address, key=key, tls=tls, ca_file=ca_file, timeout=timeout, patience=patience
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    close = _waiting(AsyncAdminClient.close)
+
+    find_players = _iterating(AsyncAdminClient.find_players)
+    issue_token = _waiting(AsyncAdminClient.issue_token)
+    rename_player = _waiting(AsyncAdminClient.rename_player)
+    suspend_player = _waiting(AsyncAdminClient.suspend_player)
+    reset_token = _waiting(AsyncAdminClient.reset_token)
+    erase_player = _waiting(AsyncAdminClient.erase_player)
+    inspect_table = _waiting(AsyncAdminClient.inspect_table)
+    close_table = _waiting(AsyncAdminClient.close_table)
+    stream_results = _iterating(AsyncAdminClient.stream_results)
+    list_audit_log = _iterating(AsyncAdminClient.list_audit_log)

@@ -1,0 +1,134 @@
+"""What an operator can do. AdminService and the commands are two ways to call these."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+import structlog
+
+from grandprix import v1 as pb
+from grandprix_server import ids
+from grandprix_server.errors import CallError
+from grandprix_server.moderation.closing import Closing, close_table, read_whole
+from grandprix_server.players import accounts
+from grandprix_server.players.accounts import Login
+from grandprix_server.storage import audit
+from grandprix_server.storage.accounts import Identity
+from grandprix_server.storage.database import Sql, T, Transaction
+from grandprix_server.storage.players import NamePlace, place_by_name
+from grandprix_server.storage.store import Store
+from grandprix_server.storage.write_off import is_open
+from grandprix_server.tables.registry import Tables
+from grandprix_server.tables.secrecy import News
+
+log = structlog.get_logger()
+
+COMMAND = "command"
+"""The source of what is done from a shell."""
+
+
+class Operator:
+    """Each action commits together with its entry in the audit log, or at a table just after."""
+
+    def __init__(self, store: Store, tables: Tables, source: str) -> None:
+        """`source` is the caller's address, or COMMAND."""
+        self._store = store
+        self._tables = tables
+        self._source = source
+
+    async def find_players(
+        self, query: str, after: NamePlace, count: int
+    ) -> list[tuple[NamePlace, pb.Account]]:
+        """Each with its place. Matches of an id or an external id come before any name."""
+        players = self._store.players
+        found = [await players.get(query.strip()), *await players.with_subject(query)]
+        exact = {it.player.player_id: it for it in found if it}
+        placed = [(("", key), exact[key]) for key in sorted(exact) if ("", key) > after]
+        for it in await players.named(
+            query.lstrip(), after, count + len(exact), suspended_too=True
+        ):
+            if it.player.player_id not in exact:
+                placed.append((place_by_name(it.player), it))
+        await players.with_ranks([account.player for _, account in placed])
+        return placed[:count]
+
+    async def issue_token(self, identity: Identity, name: str, kind: int, label: str) -> Login:
+        async def issue(sql: Transaction) -> tuple[Login, audit.Entry]:
+            login = await accounts.sign_in(sql, identity, name, kind, label)
+            return login, await self._record(sql, "issue-token", login.player_id)
+
+        return await self._write(issue)
+
+    async def rename(self, player_id: str, name: str, *, lock: bool) -> None:
+        """Begins an erasure."""
+        change = partial(accounts.impose_name, name=name, lock=lock)
+        await self._change("rename-and-lock" if lock else "rename", player_id, change)
+
+    async def set_suspended(self, player_id: str, suspended: bool) -> None:
+        change = partial(accounts.set_suspended, suspended=suspended)
+        await self._change("suspend" if suspended else "unsuspend", player_id, change)
+
+    async def reset_token(self, player_id: str, *, unlink: bool) -> str:
+        action = "reset-token-and-unlink" if unlink else "reset-token"
+        return await self._change(action, player_id, partial(accounts.reset_tokens, unlink=unlink))
+
+    async def delete_player(self, player_id: str) -> None:
+        """Begins an erasure."""
+        await self._change("delete-player", player_id, accounts.delete)
+
+    async def show_table(self, table_id: str) -> pb.InspectTableResponse:
+        await self._check_table(table_id)
+        if not (live := await read_whole(self._store, self._tables, table_id)):
+            raise CallError(pb.ERROR_REASON_WRONG_PHASE, "the table is damaged, and can't be shown")
+        await self.note("show-table", table_id)
+        events = pb.Update.FromString(News(live.rows, 0).for_seat(None)).events
+        return pb.InspectTableResponse(view=live.view(None), events=events)
+
+    async def cancel_table(self, table_id: str) -> Closing:
+        await self._check_table(table_id)
+        closed = await close_table(self._store, self._tables, table_id)
+        await self.note("cancel-table", table_id)
+        return closed
+
+    async def note(self, action: str, target: str = "") -> None:
+        """An entry in the audit log, and no more."""
+
+        async def nothing(_sql: Transaction, _target: str) -> None: ...
+
+        await self._change(action, target, nothing)
+
+    async def _check_table(self, table_id: str) -> None:
+        store = self._store
+        if not ids.is_id(table_id) or not (
+            await store.tables.setup(table_id) or await is_open(store.database, table_id)
+        ):
+            message = "no table has that id; ids begin with t and have 17 characters"
+            raise CallError(pb.ERROR_REASON_TABLE_NOT_FOUND, message)
+
+    async def _change(
+        self, action: str, target: str, change: Callable[[Transaction, str], Awaitable[T]]
+    ) -> T:
+        async def work(sql: Transaction) -> tuple[T, audit.Entry]:
+            return await change(sql, target), await self._record(sql, action, target)
+
+        return await self._write(work)
+
+    async def _record(self, sql: Sql, action: str, target: str) -> audit.Entry:
+        entry = audit.Entry(ids.new_id("a"), self._tables.clock.now(), action, target, self._source)
+        await audit.record(sql, entry, logged=self._source != COMMAND)
+        return entry
+
+    async def _write(self, work: Callable[[Transaction], Awaitable[tuple[T, audit.Entry]]]) -> T:
+        result, entry = await self._store.players.write(work)
+        if self._source != COMMAND:
+            _log(entry)
+        return result
+
+
+async def log_commands(store: Store) -> None:
+    """A command runs in a process of its own, so a server logs it on finding its entry."""
+    for entry in await audit.take_unlogged(store.database):
+        _log(entry)
+
+
+def _log(entry: audit.Entry) -> None:
+    log.info("operator", action=entry.action, target=entry.target, source=entry.source)

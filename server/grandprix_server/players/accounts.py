@@ -1,0 +1,198 @@
+"""What can happen to an account, whether the player asks for it or the operator.
+
+Each function runs in its caller's transaction. A refusal raises CallError, which undoes it all.
+"""
+
+from typing import NamedTuple
+
+from grandprix import v1 as pb
+from grandprix_server import ids
+from grandprix_server.errors import CallError, InvalidField
+from grandprix_server.players import ratings
+from grandprix_server.storage import accounts, erasures, tokens
+from grandprix_server.storage.accounts import Identity, Status
+from grandprix_server.storage.database import Transaction
+
+MOST_TOKENS = 50
+NEUTRAL_NAME = "Deleted player"
+_UNUSED_TOKENS_KEPT = 16
+
+
+class Holder(NamedTuple):
+    """A player, and the token that they called with."""
+
+    player_id: str
+    token_hash: bytes
+
+
+class Login(NamedTuple):
+    player_id: str
+    token: str
+    created: bool = False
+    """The player is new."""
+    displaced: bool = False
+    """The oldest token has been revoked to make room."""
+
+
+def invalid_token() -> CallError:
+    message = "the token is unknown or revoked: send 'authorization: Bearer <token>', or Register"
+    return CallError(pb.ERROR_REASON_TOKEN_INVALID, message)
+
+
+def suspended() -> CallError:
+    return CallError(pb.ERROR_REASON_PLAYER_SUSPENDED, "the operator has suspended you")
+
+
+def token_id(token_hash: bytes) -> str:
+    """It tells nothing of the token."""
+    return "k" + token_hash[:8].hex()
+
+
+# Coming in
+
+
+async def register(sql: Transaction, name: str, kind: int) -> Login:
+    player_id = ids.new_id("p")
+    await accounts.insert(sql, name, kind, ratings.newcomer(player_id))
+    return await _add_token(sql, player_id, "")
+
+
+async def sign_in(sql: Transaction, identity: Identity, name: str, kind: int, label: str) -> Login:
+    """An empty name will do for an identity that has a player."""
+    while True:  # until no other node links or unlinks the identity meanwhile
+        if player_id := await accounts.owner_of(sql, identity):
+            status = await _lock(sql, player_id, deleted_too=True)
+            if await accounts.owner_of(sql, identity) == player_id:
+                if status.suspended:
+                    raise suspended()
+                return await _add_token(sql, player_id, label)
+        elif not name:
+            raise InvalidField("name", "is required the first time: this identity has no player")
+        elif await accounts.link(sql, identity, player_id := ids.new_id("p")):
+            await accounts.insert(sql, name, kind, ratings.newcomer(player_id))
+            return (await _add_token(sql, player_id, label))._replace(created=True)
+
+
+async def link(sql: Transaction, holder: Holder, identity: Identity, label: str) -> Login:
+    await _lock_for(sql, holder)
+    if not await accounts.owner_of(sql, identity):
+        await accounts.link(sql, identity, holder.player_id)
+    owner = await accounts.owner_of(sql, identity)
+    if owner != holder.player_id:
+        problem = "this identity has another player" if owner else "you have another identity"
+        raise CallError(pb.ERROR_REASON_ALREADY_LINKED, f"{problem}: sign in without link")
+    return await _add_token(sql, holder.player_id, label)
+
+
+# Tokens
+
+
+async def create_token(sql: Transaction, holder: Holder, label: str) -> Login:
+    await _lock_for(sql, holder)
+    return await _add_token(sql, holder.player_id, label)
+
+
+async def _add_token(sql: Transaction, player_id: str, label: str) -> Login:
+    token, oldest = ids.new_token(), (await tokens.of(sql, player_id))[MOST_TOKENS - 1 :]
+    await tokens.revoke(sql, player_id, oldest)
+    await tokens.insert(sql, player_id, ids.hash_token(token), label, in_use=True)
+    return Login(player_id, token, displaced=bool(oldest))
+
+
+async def revoke_token(sql: Transaction, holder: Holder, its_id: str) -> None:
+    await _lock_for(sql, holder)
+    held = await tokens.of(sql, holder.player_id)
+    named = [token for token in held if token_id(token.token_hash) == its_id]
+    await tokens.revoke(sql, holder.player_id, named)
+
+
+async def rotate_token(sql: Transaction, holder: Holder) -> str:
+    """Earlier unused tokens stay valid: a delayed request mustn't void its own retry's answer."""
+    await _lock_for(sql, holder)
+    token, held = ids.new_token(), await tokens.of(sql, holder.player_id)
+    [label] = [it.label for it in held if it.token_hash == holder.token_hash]
+    unused = [it for it in held if not it.in_use]
+    await tokens.revoke(sql, holder.player_id, unused[_UNUSED_TOKENS_KEPT - 1 :])
+    await tokens.insert(sql, holder.player_id, ids.hash_token(token), label, in_use=False)
+    return token
+
+
+async def complete_rotation(sql: Transaction, holder: Holder) -> None:
+    """At its first use, a token from a rotation becomes the player's only one."""
+    await _lock_for(sql, holder)
+    held = await tokens.of(sql, holder.player_id)
+    others = [it for it in held if it.token_hash != holder.token_hash]
+    if not any(it.in_use for it in held if it not in others):
+        await tokens.put_in_use(sql, holder.token_hash)
+        await tokens.revoke(sql, holder.player_id, others)
+
+
+async def reset_tokens(sql: Transaction, player_id: str, *, unlink: bool) -> str:
+    await _lock(sql, player_id)
+    await tokens.revoke(sql, player_id, await tokens.of(sql, player_id))
+    if unlink:
+        await accounts.unlink(sql, player_id)
+    return (await _add_token(sql, player_id, "")).token
+
+
+# Names, suspension and deletion
+
+
+async def choose_name(sql: Transaction, holder: Holder, name: str) -> None:
+    if (await _lock_for(sql, holder)).name_locked:
+        raise CallError(pb.ERROR_REASON_NAME_LOCKED, "the operator has locked your name")
+    await accounts.set_name(sql, holder.player_id, name)
+
+
+async def impose_name(sql: Transaction, player_id: str, name: str, *, lock: bool) -> None:
+    """Begins an erasure of the earlier names."""
+    status = await _lock(sql, player_id)
+    await accounts.set_status(sql, player_id, status._replace(name_locked=lock))
+    await _replace_every_name(sql, player_id, name)
+
+
+async def set_suspended(sql: Transaction, player_id: str, *, suspended: bool) -> None:
+    status = await _lock(sql, player_id)
+    await accounts.set_status(sql, player_id, status._replace(suspended=suspended))
+    await tokens.tell_the_caches(sql, player_id)
+
+
+async def delete_own(sql: Transaction, holder: Holder) -> None:
+    await _lock_for(sql, holder)
+    await delete(sql, holder.player_id)
+
+
+async def delete(sql: Transaction, player_id: str) -> None:
+    """Begins an erasure, which also takes the player out of their open tables."""
+    if (await _lock(sql, player_id, deleted_too=True)).deleted:
+        return
+    await accounts.set_status(sql, player_id, Status(False, False, deleted=True))
+    await accounts.unlink(sql, player_id)
+    await tokens.revoke(sql, player_id, await tokens.of(sql, player_id))
+    await _replace_every_name(sql, player_id, NEUTRAL_NAME)
+
+
+async def _replace_every_name(sql: Transaction, player_id: str, name: str) -> None:
+    await accounts.set_name(sql, player_id, name)
+    await tokens.tell_the_caches(sql, player_id)
+    await erasures.begin(sql, player_id)
+
+
+async def _lock(sql: Transaction, player_id: str, *, deleted_too: bool = False) -> Status:
+    status = await accounts.lock(sql, player_id) if ids.is_id(player_id) else None
+    if not status:
+        message = "no player has that id; ids begin with p and have 17 characters"
+        raise CallError(pb.ERROR_REASON_PLAYER_NOT_FOUND, message)
+    if status.deleted and not deleted_too:
+        raise CallError(pb.ERROR_REASON_PLAYER_NOT_FOUND, "that player has been deleted")
+    return status
+
+
+async def _lock_for(sql: Transaction, holder: Holder) -> Status:
+    """The gate may have let in a token that another node has just revoked."""
+    status = await accounts.lock(sql, holder.player_id)
+    if not (status and await tokens.credential(sql, holder.token_hash)):
+        raise invalid_token()
+    if status.suspended:
+        raise suspended()
+    return status

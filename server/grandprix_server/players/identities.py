@@ -1,0 +1,110 @@
+"""Outside identities: who a JWT from the operator's identity provider says that its bearer is."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+import jwt
+
+from grandprix import v1 as pb
+from grandprix_server.clock import Clock
+from grandprix_server.errors import CallError, OperatorError
+from grandprix_server.players.signing_keys import ALGORITHMS, SigningKeys, is_web
+from grandprix_server.settings import Settings
+from grandprix_server.storage.accounts import Identity
+
+LONGEST_JWT = 16_384
+LONGEST_SUBJECT = 255
+LEEWAY_SECONDS = 10  # for the provider's clock
+_SUBJECT = re.compile(f"[^\0-\x1f\x7f-\x9f\ud800-\udfff]{{1,{LONGEST_SUBJECT}}}")
+_PROBLEMS = {
+    jwt.ExpiredSignatureError: "has expired: get a new one from the provider",
+    jwt.ImmatureSignatureError: "is not valid yet: check the clocks",
+    jwt.InvalidAudienceError: "is for another audience than the server's --jwt-audience",
+    jwt.InvalidIssuerError: "is from another issuer than the server's --jwt-issuer",
+}
+
+
+def is_subject(text: object) -> bool:
+    return isinstance(text, str) and bool(_SUBJECT.fullmatch(text))
+
+
+def _refused(problem: str) -> CallError:
+    return CallError(pb.ERROR_REASON_ID_TOKEN_INVALID, f"id_token {problem}")
+
+
+class Provider:
+    def __init__(self, issuer: str, audience: str, keys: SigningKeys) -> None:
+        self.keys = keys
+        self._issuer = issuer
+        self._audience = audience
+
+    @classmethod
+    async def of(cls, settings: Settings, clock: Clock) -> "Provider | None":
+        """Raises OperatorError."""
+        issuer, audience, keys = settings.jwt_issuer, settings.jwt_audience, settings.jwt_keys
+        if not (issuer or audience or keys):
+            return None
+        if not (issuer and audience):
+            raise OperatorError("signing in needs both --jwt-issuer and --jwt-audience")
+        if not (keys or is_web(issuer)):
+            raise OperatorError("--jwt-issuer is not a URL to discover keys at: give --jwt-keys")
+        provider = cls(issuer, audience, SigningKeys(issuer, keys, clock))
+        await provider.keys.check_file()
+        return provider
+
+    async def identify(self, id_token: str) -> Identity:
+        id_token = id_token.strip()
+        header = _header_of(id_token)
+        claims = self._claims(id_token, header)
+        if claims is None:  # the provider may have a new key
+            await self.keys.look_again()
+            claims = self._claims(id_token, header)
+        if claims is None and not self.keys.keys:
+            message = "the server can't get the identity provider's keys: try again"
+            raise CallError(pb.ERROR_REASON_PROVIDER_UNAVAILABLE, message)
+        if claims is None:
+            raise _refused("is not signed by any of the provider's keys")
+        if not is_subject(claims["sub"]):
+            raise _refused(f"needs a sub of 1 to {LONGEST_SUBJECT} printable characters")
+        return Identity(claims["sub"], self._issuer)
+
+    def _claims(self, id_token: str, header: dict[str, Any]) -> dict[str, Any] | None:
+        """None if no known key signed it. Naming the key is optional, on either side."""
+        named = header.get("kid")
+        for key_id, algorithms, public in self.keys.keys:
+            if header["alg"] in algorithms and (key_id == named or None in (key_id, named)):
+                with suppress(jwt.InvalidSignatureError):
+                    return self._decode(id_token, header["alg"], public)
+        return None
+
+    def _decode(self, id_token: str, algorithm: str, public: Any) -> dict[str, Any]:
+        try:
+            return jwt.decode(
+                id_token,
+                public,
+                [algorithm],
+                options={"require": ["exp", "aud", "iss", "sub"]},
+                audience=self._audience,
+                issuer=self._issuer,
+                leeway=LEEWAY_SECONDS,
+            )
+        except jwt.InvalidSignatureError:
+            raise
+        except jwt.MissingRequiredClaimError as error:
+            raise _refused(f"has no {error.claim}") from None
+        except (jwt.PyJWTError, TypeError, ValueError, OverflowError, RecursionError) as error:
+            problem = next((it for kind, it in _PROBLEMS.items() if isinstance(error, kind)), None)
+            raise _refused(problem or f"is not valid: {error!s:.100}") from None
+
+
+def _header_of(id_token: str) -> dict[str, Any]:
+    if len(id_token) > LONGEST_JWT:
+        raise _refused(f"may have at most {LONGEST_JWT} characters")
+    try:
+        header = jwt.get_unverified_header(id_token)
+    except (jwt.PyJWTError, ValueError, RecursionError):
+        raise _refused("is not a signed JWT, which has three parts joined by dots") from None
+    if header.get("alg") not in ALGORITHMS:
+        raise _refused(f"must be signed with one of {', '.join(ALGORITHMS)}")
+    return header

@@ -1,0 +1,51 @@
+"""docs/accounts.md, from top to bottom, against a real provider and a real server."""
+
+import json
+import shlex
+import subprocess
+
+from grandprix import AdminClient
+from tests.support.accounts import ISSUER
+from tests.support.docs import ROOT, code_blocks
+from tests.support.process import BIN, ServerProcess, clean_environment
+from tests.support.provider import Provider
+
+PAGE = "docs/accounts.md"
+
+
+def test_a_site_goes_from_its_login_to_its_league_table(tmp_path):
+    (start, curl), (seat, league) = code_blocks(PAGE, "sh"), code_blocks(PAGE, "python")
+    *exports, command = start.splitlines()
+    script = "\n".join([*exports, "echo $GRANDPRIX_ADMIN_KEY $GRANDPRIX_REGISTRATION_KEY"])
+    admin_key, other_key = subprocess.check_output(["sh", "-ec", script], text=True).split()
+
+    with Provider() as provider:
+        flags = shlex.split(command.replace(ISSUER, provider.issuer))[1:]
+        keys = ["--admin-key", admin_key, "--registration-key", other_key]
+        with ServerProcess(tmp_path, *flags, *keys) as server:
+            variables = {"GRANDPRIX_ADMIN_KEY": admin_key, "ID_TOKEN": provider.log_in("ann")}
+            where = {"cwd": tmp_path, "env": clean_environment(**variables), "text": True}
+
+            def python(source):
+                return [BIN / "python", "-c", source.replace("127.0.0.1:50051", server.grpc)]
+
+            for points in (3, 6):  # the second time, the league goes on from its cursor
+                assert subprocess.check_output(python(seat), **where) == "Racing: Ann and Bob\n"
+                with subprocess.Popen(python(league), stdout=subprocess.PIPE, **where) as site:
+                    lines = [site.stdout.readline(), site.stdout.readline()]
+                    site.kill()
+                assert lines == [f"{points} Ann\n", "0 Bob\n"]
+
+            curl = curl.replace("127.0.0.1:8080", server.web)
+            [found] = json.loads(subprocess.check_output(["sh", "-ec", curl], **where))["players"]
+            assert (found["player"]["races"], found["externalId"]) == (2, "member-1024")
+
+    log = server.log_path.read_text()
+    assert not any(it in log for it in (admin_key, variables["ID_TOKEN"], "Bob", "member-1024"))
+    assert {it["level"] for it in server.logs()} == {"info"}
+
+
+def test_every_method_of_the_operators_client_is_listed():
+    text = (ROOT / PAGE).read_text(encoding="utf-8")
+    methods = [name for name, it in vars(AdminClient).items() if callable(it) and name[0] != "_"]
+    assert [name for name in methods if f"`{name}(" not in text] == ["close"]
