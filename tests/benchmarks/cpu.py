@@ -16,14 +16,15 @@ from tests.benchmarks.measure import (
     verdict,
 )
 
-MOST = {"batched": 0.35, "play": 0.95, "unary": 2.4}
-ROUNDS = {"batched": 3, "play": 1, "unary": 1}
+MOST = {"batched": 0.35, "socket": 0.45, "play": 0.95, "unary": 2.4}
+ROUNDS = {"batched": 3, "socket": 2, "play": 1, "unary": 1}
 
 
 async def cost_of(path, start=fresh_server):
     with start() as server:
         meters = [partial(cpu_seconds, server)]
-        return (await cpu_per_move([server.grpc], path, meters, rounds=ROUNDS[path]))[0]
+        options = {"rounds": ROUNDS[path], "web": server.web if path == "socket" else None}
+        return (await cpu_per_move([server.grpc], path, meters, **options))[0]
 
 
 async def main():
@@ -31,7 +32,9 @@ async def main():
     parser.add_argument("--runs", type=int, default=15)
     measures = {peer: partial(peer_cpu_per_move, peer) for peer in ("boardgameio", "colyseus")}
     measures |= {path: partial(cost_of, path) for path in MOST}
-    measures |= {f"echo {path}": partial(cost_of, path, echo_server) for path in MOST}
+    measures |= {
+        f"echo {path}": partial(cost_of, path, echo_server) for path in MOST if path != "socket"
+    }
     met = []
     costs = await interleaved_medians(measures, parser.parse_args().runs)
     for name, cost in costs.items():

@@ -40,12 +40,14 @@ def cpu_seconds(server):
     return sum(sum(each.cpu_times()[:4]) for each in (process, *process.children(recursive=True)))
 
 
-async def cpu_per_move(addresses, path, meters, tables=100, rounds=1):
+async def cpu_per_move(addresses, path, meters, tables=100, rounds=1, web=None):
     """Microseconds for each of `meters` (functions that give CPU seconds), set-up excluded."""
     tally, spent = Tally(), [0.0] * len(meters)
     turns = iter(addresses * 2 * tables)
     async with Load.open(
-        lambda: AsyncClient(next(turns), timeout=60), Plan(tables, path), tally
+        lambda: AsyncClient(next(turns), timeout=60),
+        Plan(tables, path, web_url=f"ws://{web}"),
+        tally,
     ) as load:
         for _ in range(rounds):
             await load.deal()

@@ -8,9 +8,10 @@ from tests.support.commands import Commands
 from tests.support.process import ServerProcess
 
 
-@pytest.mark.parametrize("path", ["batched", "play", "unary"])
-def test_it_plays_real_races_and_times_every_move(path, commands):
-    result = commands.run("bench", "--tables", 2, "--rounds", 2, "--path", path, "--json")
+@pytest.mark.parametrize("path", ["batched", "play", "socket", "unary"])
+def test_it_plays_real_races_and_times_every_move(path, commands, shared_server):
+    flags = ("--path", path, "--web", shared_server.web, "--json")
+    result = commands.run("bench", "--tables", 2, "--rounds", 2, *flags)
     report = json.loads(result.stdout)
     assert (report["path"], report["races"]) == (path, 4)
     assert report["moves"] > 4 * 9  # no 1,000 km race is shorter
@@ -29,6 +30,13 @@ def test_a_refusal_is_one_line(tmp_path):
     with ServerProcess(tmp_path, "--tables-per-player", "2") as server:
         error = Commands(server.grpc, tmp_path).error("bench", "--path", "batched", "--tables", 3)
     assert "tables-per-player" in error
+
+
+def test_a_port_that_is_not_the_web_port_is_one_line(commands, shared_server):
+    error = commands.error(
+        "bench", "--tables", 1, "--path", "socket", "--web", shared_server.metrics
+    )
+    assert f"cannot open a WebSocket to ws://{shared_server.metrics}" in error
 
 
 def test_a_rate_too_slow_for_the_tables_is_refused(commands):

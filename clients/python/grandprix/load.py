@@ -6,13 +6,15 @@ import time
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from grandprix import v1 as pb
 from grandprix.client import AsyncClient
 from grandprix.errors import error_of_failure
 
-PATHS = {"batched": 50, "play": 1, "unary": 1}
+PATHS = {"batched": 50, "play": 1, "socket": 1, "unary": 1}
 """How moves travel, and how many tables each player then has."""
 _SETTING_UP_AT_ONCE = 16
 
@@ -26,6 +28,9 @@ class Plan:
     rate: float = 0
     """Moves a second over all the tables; 0 is flat out."""
     registration_key: str = ""
+    web_url: str = ""
+    """For the socket path, such as ws://127.0.0.1:8080."""
+    ca_file: Path | None = None
 
 
 @dataclass
@@ -93,6 +98,7 @@ class Load:
         self._slots = asyncio.Semaphore(_SETTING_UP_AT_ONCE)
         self._pairs: list[list[tuple[AsyncClient, Callable[[str], None]]]] = []
         self._tables: dict[str, _Table] = {}
+        self._open_socket: Callable[[str], Any] | None = None
 
     @classmethod
     @asynccontextmanager
@@ -103,6 +109,12 @@ class Load:
         try:
             async with AsyncExitStack() as clients, asyncio.TaskGroup() as tasks:
                 load = cls(plan, tally, tasks)
+                if plan.path == "socket":
+                    # Here, since loading aiohttp would slow the start of every command.
+                    from grandprix.load_socket import SocketSession, http_session
+
+                    http = await clients.enter_async_context(http_session(plan.ca_file))
+                    load._open_socket = partial(SocketSession, http, plan.web_url)
                 for _ in range(0, plan.tables, PATHS[plan.path]):
                     pair = [await clients.enter_async_context(connect()) for _ in range(2)]
                     load._pairs.append([await load._enlist(client) for client in pair])
@@ -144,7 +156,7 @@ class Load:
         await client.register("Bench", kind=pb.PLAYER_KIND_BOT, registration_key=key)
         if self._plan.path == "unary":
             return client, lambda table_id: self._spawn(self._follow(client, table_id))
-        session = client.play()
+        session = self._open_socket(client.token) if self._open_socket else client.play()
 
         def send(view: pb.View) -> None:
             session.move(view.table_id, view.decision.number, view.decision.legal_moves[0])

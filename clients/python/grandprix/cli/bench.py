@@ -8,6 +8,7 @@ import click
 from rich.console import Console
 from rich.progress import Progress
 
+from grandprix.channel import checked_address
 from grandprix.cli.identity import registration_key_option
 from grandprix.cli.server import Server, server_options
 from grandprix.load import PATHS, Load, Plan, Tally
@@ -22,7 +23,13 @@ _PERCENTILES = {"p50": 50, "p90": 90, "p99": 99, "max": 100}
     "--path",
     type=click.Choice(list(PATHS), case_sensitive=False),
     default="play",
-    help="batched: 50 tables on each Play stream. play: one. unary: SubmitMove and StreamEvents.",
+    help="batched: 50 tables on each Play stream. play: one. socket: one, over a WebSocket. "
+    "unary: SubmitMove and StreamEvents.",
+)
+@click.option(
+    "--web",
+    metavar="HOST:PORT",
+    help="The server's web port, for --path socket. Default: port 8080 of --server's host.",
 )
 @click.option(
     "--rate",
@@ -38,6 +45,7 @@ def bench(
     tables: int,
     rounds: int,
     path: str,
+    web: str | None,
     rate: float,
     registration_key: str,
     as_json: bool,
@@ -49,8 +57,13 @@ def bench(
     """
     if math.isnan(rate) or 0 < rate < tables / 5:
         raise click.UsageError(f"--rate must be 0 or at least {tables / 5:g}, or turns time out")
-    tally = Tally()
-    asyncio.run(_run(server, Plan(tables, path, rate, registration_key), rounds, tally))
+    try:
+        web = checked_address(web or f"{server.addresses[0].rpartition(':')[0]}:8080")
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint="--web") from None
+    web_url = f"{'wss' if server.tls or server.ca_file else 'ws'}://{web}"
+    plan, tally = Plan(tables, path, rate, registration_key, web_url, server.ca_file), Tally()
+    asyncio.run(_run(server, plan, rounds, tally))
     if not tally.latencies:
         raise click.ClickException("every race ended before its first move")
     moves = len(tally.latencies)
