@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from grandprix import v1 as pb
+from tests.server.api.test_play import Line
 from tests.support.game import Game, asking, deck_dealing, kinds, stack
 from tests.support.marks import each_transport_and_store
 from tests.support.probes import until_out_of_memory
@@ -25,8 +26,16 @@ def lose_reply(node, transport, history):
             line = TRANSPORTS[transport](proxy.address)
             caller = history.record(user.via(line))
             await caller.GetPlayer()
+            if (transport, name) == ("socket", "SubmitMove"):
+                play = Line(caller)
+                play.send(ping=True)
+                await anext(play.responses)
+                play.send(moves=[ask])
+                calling = play.hear(acks=1)
+            else:
+                calling = getattr(caller, name)(**ask)
             proxy.lose_replies()
-            unanswered = asyncio.create_task(getattr(caller, name)(**ask))
+            unanswered = asyncio.create_task(calling)
             await taken_effect
             proxy.cut()
             with pytest.raises(Failed, match="UNAVAILABLE"):
