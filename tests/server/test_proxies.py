@@ -134,7 +134,9 @@ async def test_a_socket_from_the_sites_own_page(proxy, ways):
     ann = await User.register(ways[1])
     table_id = (await ann.CreateTable()).view.table_id
     url, origin = f"wss://{proxy.web}{path_of('Play')}", f"https://{proxy.web}"
-    async with transports.connect(url, "grandprix.v1.proto", ssl=proxy.trust, origin=origin) as line:
+    async with transports.connect(
+        url, "grandprix.v1.proto", ssl=proxy.trust, origin=origin
+    ) as line:
         first = pb.PlayRequest(token=ann.token, watches=[{"table_id": table_id}])
         await line.send(first.SerializeToString())
         assert pb.PlayResponse.FromString(await line.recv()).updates[0].view.invite_code

@@ -31,7 +31,9 @@ class Call:
         return self.caller
 
     def token_required(self) -> CallError:
-        message = f"{self.method} needs 'authorization: Bearer <token>'; Register gives a token"
+        message = (
+            f"{self.method} needs 'authorization: Bearer <token>'; Register or SignIn gives one"
+        )
         return CallError(pb.ERROR_REASON_TOKEN_REQUIRED, message)
 
     @property

@@ -86,6 +86,12 @@ def _about(call: Call) -> dict[str, str | None]:
     }
 
 
+def _hash_of(authorization: str | None) -> bytes:
+    """Empty unless it is a bearer token."""
+    scheme, _, token = (authorization or "").strip().partition(" ")
+    return ids.hash_token(token.strip()) if scheme.lower() == "bearer" else b""
+
+
 async def _first_of(responses: AsyncIterator[bytes]) -> bytes | None:
     return await anext(responses, None)
 
@@ -171,14 +177,26 @@ class Gate:
     async def _admit(self, method: Method, call: Call, envelope: Envelope) -> None:
         if self._streams.closing:
             raise ShuttingDown
-        if envelope.authorization is not None:
-            scheme, _, token = envelope.authorization.strip().partition(" ")
-            call.token_hash = ids.hash_token(token.strip()) if scheme.lower() == "bearer" else b""
+        call.token_hash = _hash_of(envelope.authorization)
         if method.who is Who.OPERATOR:
             self._check_admin_key(call)
         elif envelope.authorization is not None:
             call.caller = self._sessions.known.get(call.token_hash) or await self._look_up(call)
         self._limits.pay_for_call(call, method.cost)
+
+    async def admit_to_reflection(self, envelope: Envelope) -> None:
+        """gRPC's own code serves it, but a server for members only wants a token there too."""
+        if not self._settings.members_only:
+            return
+        call = Call("Reflection", envelope.address, _hash_of(envelope.authorization))
+        if not call.token_hash:
+            raise call.token_required()
+        try:
+            await self._look_up(call)
+        except CallError as error:
+            if error.reason != pb.ERROR_REASON_TOKEN_INVALID or not self._settings.admin_key:
+                raise
+            self._check_admin_key(call)
 
     def _check_admin_key(self, call: Call) -> None:
         """Once the guesses are spent the right key is refused too, so a refusal tells nothing."""

@@ -68,7 +68,7 @@ class GrpcPort:
         self._server.add_generic_rpc_handlers(
             [grpc.method_handlers_generic_handler(*service) for service in services.items()]
         )
-        grpc_standard.add_to(self._server, services, is_ready)
+        grpc_standard.add_to(self._server, services, is_ready, self._admit_to_reflection)
         self.address = self._bind(settings.grpc, tls)
 
     def _bind(self, address: Address, tls: Certificate | None) -> Address:
@@ -115,6 +115,12 @@ class GrpcPort:
         if method.descriptor.server_streaming:
             return grpc.stream_stream_rpc_method_handler(stream)
         return grpc.stream_unary_rpc_method_handler(unary)
+
+    async def _admit_to_reflection(self, context: Context) -> None:
+        try:
+            await self._gate.admit_to_reflection(self._envelope(context))
+        except CallError as error:
+            await _abort(context, error)
 
     def _envelope(self, context: Context) -> Envelope:
         authorization, forwarded_for = None, []

@@ -1,7 +1,7 @@
 """gRPC's standard services, health and reflection, where the stock ones fall short."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Collection
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from contextlib import suppress
 from typing import Any, cast
 
@@ -22,13 +22,24 @@ _v1.ClearField("options")
 _POOL.Add(text_format.Parse(str(_v1).replace("v1alpha", "v1"), FileDescriptorProto()))
 
 
-def add_to(server: grpc.aio.Server, services: Collection[str], ready: Callable[[], bool]) -> None:
+def add_to(
+    server: grpc.aio.Server,
+    services: Collection[str],
+    ready: Callable[[], bool],
+    admit: Callable[[Any], Awaitable[None]],
+) -> None:
+    """`admit` gets the context of each call for reflection, and may abort it."""
     health_pb2_grpc.add_HealthServicer_to_server(_Health(services, ready), server)
     names = [*services, "grpc.health.v1.Health", *_REFLECTION]
+    servicer = cast(Any, reflection).aio.ReflectionServicer(names, _PoolWithMembers())
+
+    async def reflect(requests: Any, context: Any) -> AsyncIterator[Any]:
+        await admit(context)
+        async for response in servicer.ServerReflectionInfo(requests, context):
+            yield response
+
     handler = grpc.stream_stream_rpc_method_handler(
-        cast(Any, reflection)
-        .aio.ReflectionServicer(names, _PoolWithMembers())
-        .ServerReflectionInfo,
+        reflect,
         reflection_pb2.ServerReflectionRequest.FromString,
         reflection_pb2.ServerReflectionResponse.SerializeToString,
     )

@@ -1,8 +1,11 @@
 """Several tokens, a change of name, a player's record, and finding players."""
 
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 
+import grpc
 import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 from structlog.testing import capture_logs
 
 from grandprix import v1 as pb
@@ -166,6 +169,24 @@ async def test_a_server_for_members_tells_outsiders_nothing(start_node, transpor
             continue
         call = getattr(node.spectator, name)(*([nothing()] if method.client_streaming else []))
         assert await outcome(drain(call) if method.server_streaming else call) == "TOKEN_REQUIRED"
+
+
+async def test_a_server_for_members_answers_health_checks_but_not_reflection(start_node):
+    node = await start_node(members_only=True, admin_key=ADMIN_KEY)
+    channel = node.transport.channel
+    health = await health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest())
+    assert health.status == health.SERVING
+
+    async def reflects_for(user):
+        ask = reflection_pb2.ServerReflectionRequest(list_services="")
+        stub = reflection_pb2_grpc.ServerReflectionStub(channel)
+        call = stub.ServerReflectionInfo(iter([ask]), metadata=[*user.headers.items()])
+        with suppress(grpc.aio.AioRpcError):
+            await drain(call)
+        return await call.code() == grpc.StatusCode.OK
+
+    users = [node.spectator, User(node.transport, "x"), await node.register(), operator_at(node)]
+    assert [await reflects_for(user) for user in users] == [False, False, True, True]
 
 
 @pytest.mark.parametrize("timed", [True, False])

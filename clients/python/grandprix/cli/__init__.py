@@ -8,6 +8,7 @@ from grandprix.cli.bot import bot
 from grandprix.cli.contest import contest
 from grandprix.cli.group import OneLineErrors
 from grandprix.cli.lobby import leaderboard, tables, watch
+from grandprix.cli.login import login
 from grandprix.cli.play import play
 from grandprix.cli.replays import replay, verify
 from grandprix.cli.tournament import tournament
@@ -22,6 +23,7 @@ def main() -> None:
 main.add_command(arena)
 main.add_command(contest)
 main.add_command(play)
+main.add_command(login)
 main.add_command(tables)
 main.add_command(leaderboard)
 main.add_command(watch)

@@ -5,16 +5,18 @@ import json
 import os
 import tempfile
 import unicodedata
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import TextIO
 
 import click
 
 from grandprix import v1 as pb
 from grandprix.cli.server import Server
 from grandprix.client import AsyncClient
-from grandprix.errors import PermissionDenied, Unauthenticated
+from grandprix.errors import NotFound, PermissionDenied, Unauthenticated
 
 MAX_FILE_BYTES = 64 * 2**10
 
@@ -94,14 +96,52 @@ async def sign_in(
         raise click.ClickException(
             f"{path} is damaged: mend it, or pass --register-again to start over as a new player"
         )
-    # The file comes first, so that nobody is registered whose token can't be kept.
+    with _writing(path) as file:  # first, so that nobody is registered whose token can't be kept
+        player = await _register(client, name, kind, registration_key)
+        _dump(Identity(list(server.addresses), name, _kind_name(kind), client.token), file)
+    return player
+
+
+def keep(server: Server, player: pb.Player, token: str) -> None:
+    """A token that came from elsewhere. It replaces any that is stored for that name."""
+    named = [path for path, it in stored(server, player.kind).items() if it.name == player.name]
+    with _writing(named[0] if named else _path_for(server, player.name, player.kind)) as file:
+        _dump(Identity(list(server.addresses), player.name, _kind_name(player.kind), token), file)
+
+
+@asynccontextmanager
+async def visiting(server: Server, *, patience: float = 600) -> AsyncIterator[AsyncClient]:
+    """A spectator's client; on a server for members only, that of a player stored here."""
+    async with server.client(patience=patience) as client:
+        try:
+            await client.get_player("nobody")
+        except NotFound:
+            pass
+        except Unauthenticated:
+            await _become_a_member(client, server)
+        yield client
+
+
+async def _become_a_member(client: AsyncClient, server: Server) -> None:
+    for known in stored(server).values():
+        with suppress(Unauthenticated, PermissionDenied, ValueError):
+            client.token = known.token
+            await client.get_player()
+            return
+    raise click.ClickException(
+        "the server is for members only, and knows nobody stored here: "
+        "`grandprix login` takes a token, and `grandprix play` registers"
+    )
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[TextIO]:
+    """The file appears whole or not at all."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     handle, draft = tempfile.mkstemp(dir=path.parent, suffix=".tmp")  # mode 0600
     try:
         with os.fdopen(handle, "w", encoding="utf-8") as file:
-            player = await _register(client, name, kind, registration_key)
-            identity = Identity(list(server.addresses), name, _kind_name(kind), client.token)
-            json.dump(asdict(identity), file, indent=2)
+            yield file
             file.flush()
             os.fsync(handle)
         if path.exists():  # it may yet be good for a database that comes back
@@ -109,7 +149,10 @@ async def sign_in(
         Path(draft).replace(path)
     finally:
         Path(draft).unlink(missing_ok=True)
-    return player
+
+
+def _dump(identity: Identity, file: TextIO) -> None:
+    json.dump(asdict(identity), file, indent=2)
 
 
 async def _register(
@@ -120,7 +163,8 @@ async def _register(
     except PermissionDenied:
         problem = "refuses that key" if key else "needs a key to register"
         raise click.ClickException(
-            f"the server {problem}: get one from its operator and pass --registration-key"
+            f"the server {problem}: get one from its operator and pass --registration-key, "
+            "or give `grandprix login` a token"
         ) from None
 
 

@@ -54,11 +54,11 @@ def tables(
 
     async def fetch() -> list[pb.TableSummary]:
         found = []
-        async with server.client(patience=10) as client:
-            if mine or name is not None:
+        async with identity.visiting(server, patience=10) as client:
+            if own := mine or name is not None:
                 await sign_in_as_known(client, server, name)
             phases = [pb.PHASE_FINISHED] if finished else OPEN
-            async for table in client.list_tables(phases=phases, mine=bool(client.token)):
+            async for table in client.list_tables(phases=phases, mine=own):
                 found.append(table)
                 if len(found) > limit:
                     break
@@ -99,7 +99,7 @@ def leaderboard(server: Server, bots: bool, limit: int, as_json: bool) -> None:
 
     async def fetch() -> list[pb.Player]:
         found = []
-        async with server.client(patience=10) as client:
+        async with identity.visiting(server, patience=10) as client:
             kind = pb.PLAYER_KIND_BOT if bots else pb.PLAYER_KIND_HUMAN
             async for player in client.list_leaderboard(kind=kind):
                 found.append(player)
@@ -180,7 +180,7 @@ def watch(server: Server, table: str | None, step: bool) -> None:
         return
 
     async def run() -> None:
-        async with server.client() as client:
+        async with identity.visiting(server) as client:
             view, code = await find_table(client, await _newest(client) if table is None else table)
             await Sitting(client, view, invite_code=code).run()
 

@@ -13,6 +13,7 @@ from rich.console import Console
 
 from grandprix import replay as replays
 from grandprix import v1 as pb
+from grandprix.cli import identity
 from grandprix.cli.lookup import NoSuchTable, find_as_anyone
 from grandprix.cli.server import Server, server_options
 from grandprix.cli.text import printable
@@ -58,7 +59,7 @@ async def _export(server: Server, folder: Path) -> tuple[int, int]:
     folder.mkdir(parents=True, exist_ok=True)
     new = old = 0
     with Console(stderr=True).status("Listing the races") as status:
-        async with server.client(patience=60) as client:
+        async with identity.visiting(server, patience=60) as client:
             async for table in client.list_tables(phases=[pb.PHASE_FINISHED]):
                 path = folder / f"{quote(table.table_id, safe='')}.json"
                 if path.exists() and path.stat().st_size:
@@ -151,6 +152,6 @@ def load_replay(server: Server, source: str) -> pb.Replay:
 
 
 async def _fetch(server: Server, table: str) -> pb.Replay:
-    async with server.client(patience=10) as client:
+    async with identity.visiting(server, patience=10) as client:
         view, code = await find_as_anyone(client, server, table)
         return await client.get_replay(view.table_id, invite_code=code)

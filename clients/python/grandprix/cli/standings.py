@@ -39,7 +39,7 @@ async def find_as_insider(
     client: AsyncClient, server: Server, argument: str, *, organizer: bool = False
 ) -> pb.Tournament:
     """As whichever player stored here belongs to it. Failing that, as a spectator."""
-    found = None
+    found, visitor = None, client.token
     for known in identity.stored(server).values():
         with suppress(NoSuchTournament, Unauthenticated, PermissionDenied, ValueError):
             client.token = known.token
@@ -50,7 +50,7 @@ async def find_as_insider(
                 return found
         if code_in(argument) and not found:
             break  # the code is wrong for everyone, and wrong codes are counted
-    client.token = ""
+    client.token = visitor
     found = found or await find_tournament(client, argument)
     if organizer:
         raise click.ClickException("only its organizer may do this, and they haven't played here")

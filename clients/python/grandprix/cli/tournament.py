@@ -200,7 +200,7 @@ def remove(server: Server, which: str, player: str) -> None:
     """As the organizer, remove an entrant for good. PLAYER is their name or id."""
 
     async def run() -> None:
-        async with server.client(patience=10) as client:
+        async with identity.visiting(server, patience=10) as client:
             it = await standings.find_as_insider(client, server, which, organizer=True)
             named = [each for each in it.standings if folded(each.name) == folded(player.strip())]
             found = [each for each in it.standings if each.player_id == player.strip()] or named
@@ -222,7 +222,7 @@ def start(server: Server, which: str) -> None:
     """As the organizer, start the first round."""
 
     async def run() -> pb.Tournament:
-        async with server.client(patience=10) as client:
+        async with identity.visiting(server, patience=10) as client:
             it = await standings.find_as_insider(client, server, which, organizer=True)
             return await client.start_tournament(it.tournament_id)
 
@@ -238,7 +238,7 @@ def cancel(server: Server, which: str) -> None:
     """As the organizer, end it now, and its races under way."""
 
     async def run() -> None:
-        async with server.client(patience=10) as client:
+        async with identity.visiting(server, patience=10) as client:
             it = await standings.find_as_insider(client, server, which, organizer=True)
             await client.cancel_tournament(it.tournament_id)
         click.echo(f"{standings.name_of(it)} is cancelled.")
@@ -264,7 +264,7 @@ def show(server: Server, which: str, follow: bool | None) -> None:
     live = console.is_terminal and not console.is_dumb_terminal
 
     async def run() -> None:
-        async with server.client() as client:
+        async with identity.visiting(server) as client:
             it = await standings.find_as_insider(client, server, which)
             if follow or (follow is None and live):
                 code = standings.code_in(which)
@@ -292,7 +292,7 @@ def list_them(server: Server, finished: bool, mine: bool, name: str | None, limi
 
     async def fetch() -> list[pb.Tournament]:
         found = []
-        async with server.client(patience=10) as client:
+        async with identity.visiting(server, patience=10) as client:
             if mine:
                 await sign_in_as_known(client, server, name)
             phases = standings.OVER if finished else (pb.PHASE_WAITING, pb.PHASE_RACING)

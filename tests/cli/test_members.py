@@ -1,0 +1,36 @@
+"""The commands on a server for members only."""
+
+from grandprix import Client
+from grandprix import v1 as pb
+from tests.support.process import ServerProcess
+
+
+def test_every_command_uses_the_stored_token(commands_for, tmp_path):
+    with ServerProcess(tmp_path / "server", "--members-only") as server, Client(server.grpc) as bob:
+        commands = commands_for(server.grpc)
+        bob.register("Bob")
+        table_id = bob.create_table(bots=[pb.BOT_LEVEL_BEGINNER]).table_id
+        bob.resign(table_id)
+        bob.answer_rematch(table_id, accept=False)
+        cup = bob.create_tournament("Cup").tournament_id
+        assert "members only" in commands.error("tables")
+
+        for wrong in ("", "gp_wrong", "é"):
+            assert "doesn't know that token" in commands.run("login", input=wrong).stderr
+        with Client(server.grpc) as ann:
+            ann.register("Ann")
+            assert "You are Ann" in commands.run("login", input=f"{ann.token}\r\n").stdout
+
+        for line, shown in {
+            "tables --finished": table_id,
+            "tables --finished --mine": "No finished tables",
+            "leaderboard": "No human",
+            f"watch {table_id}": "Bob",
+            f"replay {table_id}": table_id,
+            f"verify {table_id}": "Sound",
+            "tournament list": "Cup",
+            f"tournament show {cup}": "Cup",
+            f"tournament join {cup}": "Ann is entered",
+        }.items():
+            result = commands.run(*line.split())
+            assert (result.exit_code, shown in result.stdout) == (0, True), (line, result.output)
