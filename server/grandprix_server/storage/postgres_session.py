@@ -16,6 +16,7 @@ from asyncpg.connect_utils import SessionAttribute
 
 from grandprix_server.concurrency import spawn
 from grandprix_server.errors import StoreUnavailable
+from grandprix_server.storage.migrations import MIGRATIONS
 from grandprix_server.storage.postgres_url import MALFORMED, PostgresUrl
 
 
@@ -52,6 +53,7 @@ _CAUSES: dict[type[Exception], str] = {
 # Not start-up parameters, because PgBouncer refuses those. The last statement marks the session,
 # and gives no row if it was marked already: prepared statements' names would then get mixed up.
 _SETTINGS = """
+SET grandprix.format = {format};
 SET lock_timeout = '1s';
 SET idle_in_transaction_session_timeout = '2s';
 SELECT set_config('synchronous_commit', 'on', FALSE)
@@ -121,7 +123,8 @@ class Connector:
             )
             try:
                 keepalives = "".join(f"SET {it} = {n:d};" for it, n in url.keepalives.items())
-                if await session.execute(keepalives + _SETTINGS) != "SELECT 1":
+                settings = _SETTINGS.format(format=len(MIGRATIONS))  # for `fence`
+                if await session.execute(keepalives + settings) != "SELECT 1":
                     raise _SharedSession
                 await session.execute(
                     "SELECT set_config('application_name', $1, FALSE)", self.session_name(purpose)

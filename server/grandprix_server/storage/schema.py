@@ -3,6 +3,7 @@
 import secrets
 
 from grandprix_server.errors import OperatorError
+from grandprix_server.storage import fence
 from grandprix_server.storage.database import Database, Transaction, run_script
 from grandprix_server.storage.migrations import MIGRATIONS
 
@@ -12,6 +13,9 @@ async def migrate(database: Database) -> bytes:
 
     async def upgrade(sql: Transaction) -> bytes:
         found, page_key = await _stored_format(sql, database.name)
+        if 0 < found < len(MIGRATIONS) and database.dialect == "postgresql":
+            await sql.lift_time_limits()
+            await fence.refuse_writers_before(sql, len(MIGRATIONS))
         await run_migrations(sql, found, len(MIGRATIONS))
         await sql.run("DELETE FROM grandprix")
         await sql.run(
