@@ -109,14 +109,14 @@ def p99(timings, windows):
     return taken[len(taken) * 99 // 100], len(taken)
 
 
-async def rounds(count, database, seats):
-    """Each has 1,000 tables. The usual p99 is that of the second before each."""
+async def rounds(count, database, seats, races):
+    """The usual p99 is that of the second before each."""
     with fresh_server(database=database) as server:
         site, others, timings = Site(server.grpc), Site(server.grpc), []
         table = {"admit": pb.PLAYER_KIND_BOT, "seats": seats, "move_timer": {"seconds": 600}}
         pause = {"seconds": int(PAUSE), "nanos": int(PAUSE % 1 * 1e9)}
         cup = await Cup.create(
-            site, ENTRANTS, table, rounds=count, races_per_round=seats, round_pause=pause
+            site, ENTRANTS, table, rounds=count, races_per_round=races, round_pause=pause
         )
         by_id = {player.id: player for player in cup.entrants}
         pairs = [await others.players(2) for _ in range(OTHER_TABLES)]
@@ -139,7 +139,7 @@ async def rounds(count, database, seats):
         for task in racing:
             assert task.cancel(), task.exception()
         made = server.logs("round started")
-    assert [line["tables"] for line in made] == [1000] * count
+    assert [line["tables"] for line in made] == [ENTRANTS // seats * races] * count
     ends = [datetime.fromisoformat(line["timestamp"]).timestamp() for line in made]
     making = [(end - line["seconds"], end) for end, line in zip(ends, made, strict=True)]
     usual, few = p99(timings, [(start - 1, start - 0.05) for start, _ in making])
@@ -155,11 +155,12 @@ def main():
     parser.add_argument("what", choices=["bots", "rounds"])
     parser.add_argument("--rounds", type=int, default=10)
     parser.add_argument("--seats", type=int, choices=[2, 4], default=2, help="for `rounds`")
+    parser.add_argument("--races", type=int, default=1, help="in a round, for `rounds`")
     parser.add_argument("--database", help="an empty PostgreSQL's URL, in place of SQLite")
     asked = parser.parse_args()
     if asked.what == "bots":
         return uvloop.run(bots(asked.rounds, asked.database))
-    return uvloop.run(rounds(asked.rounds, asked.database, asked.seats))
+    return uvloop.run(rounds(asked.rounds, asked.database, asked.seats, asked.races))
 
 
 if __name__ == "__main__":

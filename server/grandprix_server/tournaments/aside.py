@@ -10,7 +10,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 _thread = ThreadPoolExecutor(1, "tournaments")
-_SWITCH_SECONDS = 0.0001
+_SWITCH_SECONDS = 0.00001
 
 
 async def aside(work: Callable[[], T]) -> tuple[T, float]:

@@ -9,6 +9,7 @@ An id can begin a log only once, so no table is made twice, whoever tries.
 """
 
 import asyncio
+import gc
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Sequence
@@ -39,7 +40,10 @@ from grandprix_server.tournaments.aside import aside
 log = structlog.get_logger()
 
 MOST_ROUNDS_BY_DEFAULT = 20
-_TABLES_AT_ONCE = 8
+_TABLES_AT_ONCE = 12
+_TABLES_PER_COLLECTION = 20
+_SPREAD_SECONDS = 1.2
+_LONGEST_GAP = 0.003
 _HEAD_START_SECONDS = 5
 """For the node that planned a round to make its tables, before the others join in."""
 _OVERDUE_SECONDS = 5
@@ -160,13 +164,20 @@ class Director:
                 return
 
     async def _make_tables(self, it: Tournament, number: int, races: Sequence[RoundRace]) -> None:
-        async def make_each(waiting: Iterable[RoundRace]) -> None:
-            for race in waiting:
-                if not self._stopped:
-                    await self._make_table(it, number, race)
+        """Evenly over a moment, so that moves find the event loop free in between."""
+        begun, gap = time.monotonic(), min(_LONGEST_GAP, _SPREAD_SECONDS / len(races))
+        waiting = enumerate(races)
 
-        shared = iter(races)
-        makers = [make_each(shared) for _ in range(_TABLES_AT_ONCE)]
+        async def make_in_turn() -> None:
+            for index, race in waiting:
+                await asyncio.sleep(begun + index * gap - time.monotonic())
+                if self._stopped:
+                    return
+                await self._make_table(it, number, race)
+                if index % _TABLES_PER_COLLECTION == _TABLES_PER_COLLECTION - 1:
+                    gc.collect(0)  # left to itself, it would stop everything for 20 ms
+
+        makers = [make_in_turn() for _ in range(_TABLES_AT_ONCE)]
         for outcome in await asyncio.gather(*makers, return_exceptions=True):
             if outcome:
                 raise outcome
