@@ -8,11 +8,12 @@ from itertools import combinations, pairwise
 import pytest
 
 from grandprix import v1 as pb
-from grandprix.replay import verify_replay
+from grandprix.replay import parse_replay, verify_replay
 from tests.support.game import kinds, seconds
-from tests.support.marks import each_port_and_store, on_both_stores
+from tests.support.marks import each_port_and_store, on_both_stores, on_the_web_port
 from tests.support.probes import metric
 from tests.support.tournament import Cup
+from tests.support.transports import path_of
 from tests.support.user import move_once, refused, seat
 from tests.support.waiting import drain, eventually, next_where
 
@@ -228,3 +229,13 @@ async def test_watching_gives_it_whole_and_at_most_once_a_second(site, clock):
     assert last.tournament.standings == (await cup.get()).standings
     assert last.tournament.phase == pb.PHASE_FINISHED
     assert sum(later - earlier for earlier, later in pairwise(times)) > 1
+
+
+@on_the_web_port
+async def test_a_replays_json_has_no_name_that_the_first_verifier_lacks(node):
+    cup = await Cup.started(node, 2)
+    await cup.settle_all()
+    [table] = await cup.tables()
+    served = await node.transport.http.post(path_of("GetReplay"), json={"tableId": table.table_id})
+    replay = (await cup.organizer.GetReplay(table_id=table.table_id)).replay
+    assert "tournament" not in served.text.lower() and parse_replay(served.content) == replay
