@@ -49,13 +49,13 @@ def test_a_class_with_broken_bots_is_ranked_the_same_on_any_number_of_workers(co
     for student, source in sources.items():
         Path(student).mkdir()
         Path(student, "bot.py").write_text(source)
-    flags = " ".join(f"{each}/bot.py" for each in sources) + " --races 4 --save lost:bob"
+    flags = "*/bot.py:Mine --races 4 --save lost:bob"
     status, output, errors = contest(flags)
     assert contest(f"{flags} --workers 2") == (status, output, errors)
 
     assert status == 1
     assert errors.endswith(
-        "cat/bot.py failed in 12 of 12 races, dan/bot.py failed in 12 of 12 races\n"
+        "cat/bot.py:Mine failed in 12 of 12 races, dan/bot.py:Mine failed in 12 of 12 races\n"
     )
     assert re.search(r"(?m)^1 ann +12 +100\.0% +\+6\.0 +[\d.]+ +·+│·*━+●━+ *$", output)
     assert re.search(r"(?m)^\d cat +12 +0\.0% +-6\.0 +[\d.]+ +━+●━+·*│·+ +12 *$", output)

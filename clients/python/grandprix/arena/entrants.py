@@ -1,5 +1,6 @@
 """The three kinds of bot, as the arena asks them for moves."""
 
+import io
 import json
 import math
 import os
@@ -72,13 +73,16 @@ class _PythonProcess:
         self._spec, self._move_time = spec, move_time
         self._debugging = debugging and sys.platform != "win32"
         self._process: BotProcess | None = None
-        self._new_seed: str | None = None
-        self._told = 0
 
     def begin(self, seed: str) -> None:
-        self._new_seed, self._told = seed, 0
-        if self._process:
-            return
+        if not self._process:
+            self._start()
+        self._unsent = io.BytesIO()
+        pickle.dump(seed, self._unsent)
+        self._pickler = pickle.Pickler(self._unsent)  # one for the race sends each object once
+        self._told = 0
+
+    def _start(self) -> None:
         keyboard = [os.dup(0)] if self._debugging else []
         try:
             # -P keeps the script's own folder out of the bot's imports, and -u its prints prompt.
@@ -87,9 +91,9 @@ class _PythonProcess:
         finally:
             for each in keyboard:
                 os.close(each)
-        spec = self._spec
+        request = pickle.dumps((self._spec.file, self._spec.class_name, self._spec.parameters))
         try:
-            self._ask((spec.file, spec.class_name, spec.parameters), self._move_time + LOAD_SECONDS)
+            self._ask(request, self._move_time + LOAD_SECONDS)
         except BotFailure as failure:
             self.close(gently=False)
             raise BotLoadError(f"it didn't load: {failure}") from None
@@ -109,13 +113,17 @@ class _PythonProcess:
 
     def _show(self, view: View, log: Sequence[Event]) -> dict[str, Any]:
         news = [_as_seen(event, view.my_seat) for event in log[self._told :]]
-        seed, self._new_seed, self._told = self._new_seed, None, len(log)
-        return self._ask((seed, view, news, self._move_time), self._move_time)
+        self._told = len(log)
+        self._pickler.dump((view, news, self._move_time))
+        request = self._unsent.getvalue()
+        self._unsent.seek(0)
+        self._unsent.truncate()
+        return self._ask(request, self._move_time)
 
-    def _ask(self, request: object, seconds: float) -> dict[str, Any]:
+    def _ask(self, request: bytes, seconds: float) -> dict[str, Any]:
         assert self._process
         try:
-            reply: dict[str, Any] = json.loads(self._process.ask(pickle.dumps(request), seconds))
+            reply: dict[str, Any] = json.loads(self._process.ask(request, seconds))
             while "debugger" in reply:
                 self._move_time = math.inf
                 reply = json.loads(self._process.read_line())

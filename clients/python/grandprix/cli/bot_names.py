@@ -21,10 +21,14 @@ def default_name(own: str, spec: Spec) -> str:
     me = f"{variant}\n{spec.origin}"
     tags = (where.parent.name[:12], where.stem[:12], _digest(me)[:6])
     names = [own[:MAX_NAME], *(f"{own[: MAX_NAME - len(tag) - 3]} ({tag})" for tag in tags if tag)]
-    for name in names:
-        if _holder(name) == me:
-            return name
-    name = next((name for name in names if _take(name, me)), names[-1])
+    try:
+        for name in names:
+            if _holder(name) == me:
+                return name
+        name = next((name for name in names if _take(name, me)), names[-1])
+    except OSError as error:  # a token that is stored already may still do
+        log.warning("Can't tell if another bot here is %s: %s", printable(names[0]), error)
+        return names[0]
     if name != names[0]:
         advice = "Another bot here is %s, so this one is %s. With --name it can be either."
         log.warning(advice, printable(names[0]), printable(name))

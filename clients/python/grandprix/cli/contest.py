@@ -18,7 +18,7 @@ from grandprix.cli.matches import (
     race_match,
 )
 from grandprix.cli.text import printable
-from grandprix.hosting.spec import parse_spec, short_names
+from grandprix.hosting.spec import expanded, parse_spec, short_names
 from grandprix.tournament.pairing import Round, next_round, rounds_for_all_to_meet
 
 MAX_BOTS = 64
@@ -43,9 +43,10 @@ NAME = 14
 def contest(bots: tuple[str, ...], seats: int, races: int, **given: Any) -> None:
     """Rank 2 to 64 bots, with no server: rounds go on until every bot has met every other.
 
-    A BOT is as in `grandprix arena`. A file with one bot needs no class, so students/*/bot.py
-    enters a whole class. A bot that fails forfeits the race, and the status is 1.
+    A BOT is as in `grandprix arena`. A * stands for many files, as in students/*/bot.py:MyBot.
+    A bot that fails forfeits the race, and the status is 1.
     """
+    bots = tuple(each for text in bots for each in expanded(text))
     if not 2 <= len(bots) <= MAX_BOTS:
         raise click.UsageError(f"name 2 to {MAX_BOTS} bots, not {len(bots)}")
     flags, seats = Flags(**given), min(seats, len(bots))

@@ -194,19 +194,25 @@ class _Host:
             self._fail(failure)
             return
         self._reply()
+        requests = pickle.Unpickler(self._requests)
         while self._requests.peek(1):
-            seed, view, news, time_left = pickle.load(self._requests)
-            if seed:  # a new race
-                random.seed(seed + "random")
-                bot = PythonBot(bot_class, parameters, seed)
-            try:
-                if view.result:
-                    bot.finish(view, news)
-                    self._reply()
-                else:
-                    self._reply(move=bot.choose(view, news, time_left), seconds=bot.seconds)
-            except BotFailure as failure:
-                self._fail(failure)
+            match requests.load():
+                case str(seed):  # a new race, whose pickles refer to each other's objects
+                    requests = pickle.Unpickler(self._requests)
+                    random.seed(seed + "random")
+                    bot = PythonBot(bot_class, parameters, seed)
+                case view, news, time_left:
+                    self._answer(bot, view, news, time_left)
+
+    def _answer(self, bot: PythonBot, view: View, news: list[Event], time_left: float) -> None:
+        try:
+            if view.result:
+                bot.finish(view, news)
+                self._reply()
+            else:
+                self._reply(move=bot.choose(view, news, time_left), seconds=bot.seconds)
+        except BotFailure as failure:
+            self._fail(failure)
 
     def _fail(self, failure: BotFailure) -> None:
         if not _quit_the_debugger(failure.__cause__):

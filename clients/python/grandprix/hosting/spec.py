@@ -1,6 +1,7 @@
 """What a BOT on the command line means: a built-in bot, `file.py:Class?depth=3` or `exec:...`."""
 
 import ast
+import glob
 import re
 import shlex
 import shutil
@@ -15,6 +16,7 @@ MAX_SPEC = 2000
 MAX_NAME = 32
 """A player's, on a server and in a replay."""
 
+_PYTHON = re.compile(r"(.+?\.py)(?::(\w*))?(?:\?(.*))?", re.IGNORECASE | re.DOTALL)
 _WORDS = {"true": True, "false": False, "null": None, "none": None}
 
 
@@ -80,13 +82,21 @@ def parse_spec(text: str) -> Spec:
         return BuiltInSpec(text.lower())
     if text.lower().startswith("exec:"):
         return _program(text[len("exec:") :])
-    parts = re.fullmatch(r"(.+?\.py)(?::(\w*))?(?:\?(.*))?", text, re.IGNORECASE | re.DOTALL)
-    parts = parts or re.fullmatch(r"(.+?):(\w+)(?:\?(.*))?", text, re.DOTALL)
+    parts = _PYTHON.fullmatch(text) or re.fullmatch(r"(.+?):(\w+)(?:\?(.*))?", text, re.DOTALL)
     if not parts:
         names = ", ".join(BUILT_IN)
         raise BotLoadError(f"no bot {text!r}: give file.py:Class, exec:COMMAND or one of {names}")
     read_source(parts[1])
     return PythonSpec(parts[1], parts[2] or "", _parameters(parts[3] or ""))
+
+
+def expanded(text: str) -> list[str]:
+    """A bot for each file that a * stands for. A shell can't do it once a class follows."""
+    parts = _PYTHON.fullmatch(text)
+    if not parts or "*" not in parts[1] or text.lower().startswith("exec:"):
+        return [text]
+    files = sorted(glob.glob(parts[1]))  # noqa: PTH207 (pathlib takes no absolute pattern)
+    return [file + text[parts.end(1) :] for file in files] or [text]
 
 
 def short_names(texts: Sequence[str], specs: Sequence[Spec]) -> list[str]:
