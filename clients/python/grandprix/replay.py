@@ -11,6 +11,7 @@ from google.protobuf import json_format
 import grandprix_engine as engine
 from grandprix import v1 as pb
 from grandprix import wire
+from grandprix.messages import for_any_verifier
 from grandprix.verifier import ReplayError, final_view, verified_steps, verify_replay
 from grandprix_engine import shuffle
 
@@ -63,7 +64,7 @@ def decisions(replay: pb.Replay) -> Iterator[tuple[engine.Race, engine.Move]]:
 def replay_json(replay: pb.Replay) -> str:
     """In ASCII, which no shell's redirection can garble."""
     fields = json_format.MessageToDict(replay, always_print_fields_with_no_presence=True)
-    return json.dumps(fields, indent=2) + "\n"
+    return for_any_verifier(json.dumps(fields, indent=2)) + "\n"
 
 
 def write_replay(replay: pb.Replay, path: str | os.PathLike[str]) -> None:
