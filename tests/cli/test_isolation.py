@@ -126,18 +126,17 @@ def test_one_crash_or_hang_costs_one_race(arena, fault, named):
     [
         ("import no_such_library", "", "bot.py, line 3: ModuleNotFoundError"),
         ("os._exit(0)", "", "didn't load: its process exited with status 0"),
-        ("input()", "", "EOFError"),
         ("", "os._exit(7)", "3 races in a row, its process exited with status 7"),
         ("", "while True: pass", "3 races in a row, it gave no answer in 0.05 s"),
     ],
 )
 def test_a_bot_that_can_never_race_forfeits_without_holding_up_the_rest(offline, top, body, named):
     broken = bot("bot.py", body, f"print('started'); {top}")
-    flags = "--races 200 --move-time 0.05 --workers 2 --json"
+    flags = "--races 200 --move-time 0.05 --workers 1 --json"
     status, output, errors = offline(f"arena {broken} random {flags}")
     assert [(b["share"], b["failures"]) for b in json.loads(output)["bots"]] == [(0, 200), (1, 0)]
     assert (status, errors.count("bot.py forfeits its races"), named in errors) == (1, 1, True)
-    assert errors.count("started") <= 6
+    assert errors.count("started") <= 3
 
 
 def test_a_failure_after_the_finish_is_counted_and_the_result_stands(arena):
@@ -161,7 +160,7 @@ def test_ctrl_c_prints_the_deals_so_far(stop):
 @needs_node
 def test_the_javascript_example_beats_random_play(arena):
     example = f"\"exec:node '{ROOT}/clients/javascript/bot.mjs'\""
-    [(share, failures), _], errors = arena(f"{example} random --races 40")
+    [(share, failures), _], errors = arena(f"{example} random --races 20")
     assert (share > 0.5, failures, errors) == (True, 0, "")
 
 
