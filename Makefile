@@ -42,7 +42,7 @@ lint-web: setup $(NODE_MODULES)
 
 $(NODE_MODULES): clients/package-lock.json
 	@command -v npm >/dev/null || { echo "The TypeScript clients need Node.js 20.11 or later, with npm."; exit 1; }
-	cd clients && npm ci
+	cd clients && npm ci --ignore-scripts --prefer-offline
 
 setup: $(UV)
 	@$(UV) sync --quiet --frozen --inexact --all-extras --python $(PYTHON)

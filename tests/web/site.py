@@ -39,21 +39,28 @@ def install():
 
 
 @contextmanager
-def serve_site(server):
-    """Builds the front-end for that server, and hosts the files at an origin of their own."""
+def host(folder):
+    """Serves those files at an origin of their own, and yields its URL."""
+    files = partial(SimpleHTTPRequestHandler, directory=folder)
+    with ThreadingHTTPServer(("127.0.0.1", 0), files) as server:
+        Thread(target=server.serve_forever, args=[0.05]).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/"
+        finally:
+            server.shutdown()
+
+
+@contextmanager
+def serve_site(server, *flags):
+    """Builds the front-end for that server, and hosts it."""
     install()
     server_url = f"http://{server.web}"
     with TemporaryDirectory() as out:
         subprocess.run(
-            ["node", WEB / "build.mjs", "--server", server_url, "--out", out], check=True
+            ["node", WEB / "build.mjs", "--server", server_url, "--out", out, *flags], check=True
         )
-        files = partial(SimpleHTTPRequestHandler, directory=out)
-        with ThreadingHTTPServer(("127.0.0.1", 0), files) as host:
-            Thread(target=host.serve_forever, args=[0.05]).start()
-            try:
-                yield Site(f"http://127.0.0.1:{host.server_port}/", server_url)
-            finally:
-                host.shutdown()
+        with host(out) as url:
+            yield Site(url, server_url)
 
 
 class Player:
