@@ -3,21 +3,40 @@ import { parseArgs } from "node:util";
 import * as esbuild from "esbuild";
 
 async function main() {
-  const { server, out, port } = parseArgs({
+  const {
+    server,
+    out,
+    port,
+    issuer,
+    "client-id": clientId,
+  } = parseArgs({
     options: {
       server: { type: "string", default: "http://127.0.0.1:8080" },
       out: { type: "string", default: "dist" },
       port: { type: "string" },
+      issuer: { type: "string", default: "" },
+      "client-id": { type: "string", default: "" },
     },
   }).values;
-  if (!/^https?:\/\//.test(server) || !URL.canParse(server)) {
+  if (!/^https?:\/\/[^\s/?#]+[^\s?#]*$/.test(server) || !URL.canParse(server)) {
     throw new Error(`the server must be a URL such as http://127.0.0.1:8080, not "${server}"`);
+  }
+  if (Boolean(issuer) !== Boolean(clientId)) {
+    throw new Error("--issuer and --client-id go together");
+  }
+  const safe = /^(https:\/\/|http:\/\/(localhost|127\.0\.0\.1)([:/]|$))/;
+  if (issuer && !(safe.test(issuer) && URL.canParse(issuer))) {
+    throw new Error(`the issuer must be an https URL, or one on localhost, not "${issuer}"`);
   }
   const options = {
     absWorkingDir: import.meta.dirname,
     entryPoints: ["src/index.html", "src/icon.svg", "src/main.tsx", "src/style.css"],
     loader: { ".html": "copy", ".svg": "copy", ".woff": "file", ".woff2": "file" },
-    define: { SERVER_URL: JSON.stringify(server) },
+    define: {
+      SERVER_URL: JSON.stringify(server),
+      ISSUER: JSON.stringify(issuer),
+      CLIENT_ID: JSON.stringify(clientId),
+    },
     outdir: out,
     bundle: true,
     minify: true,

@@ -34,6 +34,8 @@ def test_make_web_serves_the_page_on_loopback_for_the_server_named(shared_server
     [
         (["--server", "localhost:8080"], "the server must be a URL"),
         (["--port", "web"], "the port must be a number"),
+        (["--issuer", "https://login.example"], "go together"),
+        (["--issuer", "http://login.example", "--client-id", "club"], "must be an https URL"),
         (["--sever", "x"], "--sever"),
     ],
 )

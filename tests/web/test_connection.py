@@ -9,7 +9,6 @@ from playwright.sync_api import expect
 from tests.web.playing import button, card, deal, driver, take_turn
 from tests.web.site import Player
 
-STREAMS = ("/StreamEvents", "/WatchMyTables")
 # Events that have a line in the log, besides the start and the finish.
 NARRATED = {"cardPlayed", "cardDiscarded", "attackLanded", "attackCountered"}
 
@@ -47,7 +46,7 @@ def test_a_whole_race_with_a_reload_and_a_server_restart(own_site, server_proces
     expect(page.get_by_role("alert")).to_have_count(0)
 
 
-def test_a_silent_stream_is_replaced(own_site, server_process, new_page):
+def test_a_silent_connection_is_replaced(own_site, server_process, new_page):
     table, ada, bruno = deal(own_site, "GO", "")
     page = new_page(bruno)
     page.clock.install()
@@ -55,7 +54,7 @@ def test_a_silent_stream_is_replaced(own_site, server_process, new_page):
     expect(driver(page, 0)).to_contain_text("Needs Go")
 
     server_process.process.send_signal(signal.SIGSTOP)  # Its sockets stay open, and say nothing.
-    page.clock.fast_forward(40_000)
+    page.clock.run_for(5_000)
     expect(page.get_by_text("Reconnecting")).to_be_visible()
     server_process.process.send_signal(signal.SIGCONT)
 
@@ -103,40 +102,30 @@ def test_a_call_whose_answer_is_lost_makes_one_table(site, new_page):
     assert len(ada.call("TableService/ListTables", mine=True)["tables"]) == 1
 
 
-def test_a_move_whose_answer_is_lost_is_played_once(site, new_page):
+def test_without_sockets_a_move_whose_answer_is_lost_is_played_once(site, new_page):
     table, ada, _ = deal(site, "GO", "")
     page = new_page(ada)
+    page.route_web_socket("**/Play", lambda socket: socket.close())
     lose_first_answer(page, "SubmitMove")
     page.goto(site.table(table))
     with page.expect_response("**/SubmitMove") as second_attempt:
         card(page, "Go!, playable").dblclick()
     assert second_attempt.value.ok
+    expect(driver(page, 0)).to_contain_text("Rolling")
     assert ada.view(table)["seats"][0]["played"] == ["CARD_GO"]
 
 
-def test_a_tab_never_has_more_than_one_stream(site, new_page):
+def test_a_seventh_tab_can_move(site, new_page):
+    """A browser has six connections to a host, and a stream would hold one."""
     table, ada, _ = deal(site, "GO", "")
-    page = new_page(ada)
-    open_streams, opened = set(), []
-
-    def began(request):
-        if request.url.endswith(STREAMS):
-            open_streams.add(request)
-            opened.append(request.url.rsplit("/", 1)[1])
-
-    page.on("request", began)
-    page.on("requestfailed", lambda request: open_streams.discard(request))
-    page.on("requestfinished", lambda request: open_streams.discard(request))
-    page.goto(site.url)
-    for _ in range(4):  # Eight streams: a leak would use up the browser's six connections.
-        page.get_by_role("link", name="Resume").click()
-        expect(page.locator(".race")).to_be_visible()
-        page.go_back()
-    page.goto(site.table(table))
+    context = new_page(ada).context
+    for _ in range(6):
+        context.new_page()
+    for page in context.pages:
+        page.goto(site.table(table))
+        expect(page.locator(".hand")).to_be_visible()
     card(page, "Go!, playable").dblclick()
-    expect(driver(page, 0)).to_contain_text("Rolling")
-    assert len(open_streams) == 1
-    assert opened.count("StreamEvents") == 5
+    expect(driver(context.pages[0], 0)).to_contain_text("Rolling")
 
 
 def test_a_link_cannot_send_the_token_to_another_server(site, server_process, new_page):
@@ -150,10 +139,26 @@ def test_a_link_cannot_send_the_token_to_another_server(site, server_process, ne
     assert [url for url in urls if not url.startswith((site.url, f"{site.server_url}/"))] == []
 
 
-def test_a_token_that_the_server_does_not_know_is_dropped(site, new_page):
-    table, ada, _ = deal(site, "", "")
-    ada.token = ada.token[::-1]
+def test_a_token_outlasts_a_server_on_the_wrong_database(own_site, server_process, new_page):
+    table, ada, _ = deal(own_site, "", "")
     page = new_page(ada)
-    page.goto(site.table(table))
-    expect(page.get_by_role("alert")).to_contain_text("no longer knows your driver")
-    expect(page.get_by_text("You are watching.")).to_be_visible()
+    page.clock.install()
+    page.goto(own_site.table(table))
+    expect(page.locator(".hand button")).to_have_count(7)
+
+    def restart_on(database):
+        server_process.kill()
+        server_process.database = database
+        server_process.start()
+
+    right = server_process.database
+    restart_on(f"{right}.wrong")
+    page.clock.fast_forward(5_000)
+    expect(page.get_by_text("There is no such table")).to_be_visible()
+    page.reload()
+    expect(page.get_by_role("alert")).to_contain_text("doesn't know your driver")
+
+    restart_on(right)
+    page.clock.fast_forward(30_000)
+    expect(page.locator(".hand button")).to_have_count(7)
+    expect(page.get_by_role("alert")).to_have_count(0)

@@ -1,38 +1,51 @@
 // What the page says when something goes wrong.
-import { ConnectError } from "@connectrpc/connect";
 import { signal } from "@preact/signals";
-import { ErrorReason } from "grandprix-client";
-import { reasonOf } from "./connection";
-import { forgetMe, reconnecting, serverUrl } from "./session";
+import { Code, ConnectError, ErrorReason, reasonOf } from "grandprix-client";
+import { cancelCalls, onLeaving, waitingPresses } from "./screen";
+import { doubtToken, reconnecting, refused, serverUrl } from "./session";
 import { t } from "./text";
+import { words } from "./text/account";
 
 const problem = signal<unknown>();
+onLeaving(() => dismiss());
 
 /** Our own words for the refusals that a player can meet, and the server's for the rest. */
 export function explain(error: unknown): string {
-  const ours: Partial<Record<ErrorReason, string>> = t.value.errors;
+  const ours: Partial<Record<ErrorReason, string>> = { ...t.value.errors, ...words.value.errors };
   return ours[reasonOf(error)] ?? ConnectError.from(error).rawMessage;
 }
 
 export function report(error: unknown) {
-  if (reasonOf(error) === ErrorReason.TOKEN_INVALID) forgetMe();
+  if (ConnectError.from(error).code === Code.Canceled) return;
+  if (reasonOf(error) === ErrorReason.TOKEN_INVALID) doubtToken();
   problem.value = error;
 }
 
-export function dismiss() {
-  problem.value = undefined;
+/** Takes the notice away; given an error, only if the notice is about that one. */
+export function dismiss(error: unknown = problem.peek()) {
+  if (problem.peek() === error) problem.value = undefined;
 }
 
 export function Notices() {
+  const solved = reasonOf(problem.value) === ErrorReason.TOKEN_INVALID && !refused.value;
   return (
     <div class="notices">
       <div role="status">
-        {reconnecting.value && <p class="notice reconnecting">{t.value.reconnecting(serverUrl)}</p>}
+        {reconnecting.value && (
+          <p class="notice reconnecting">
+            {t.value.reconnecting(serverUrl)}
+            {waitingPresses.value > 0 && (
+              <button type="button" onClick={cancelCalls}>
+                {words.value.callOff}
+              </button>
+            )}
+          </p>
+        )}
       </div>
-      {problem.value !== undefined && (
+      {problem.value !== undefined && !solved && (
         <p class="notice" role="alert">
           {explain(problem.value)}
-          <button type="button" onClick={dismiss}>
+          <button type="button" onClick={() => dismiss()}>
             {t.value.close}
           </button>
         </p>

@@ -1,35 +1,64 @@
-// Calls and streams, tied to the life of a component.
-import { useEffect, useState } from "preact/hooks";
+// Calls and subscriptions, tied to the life of a component.
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { dismiss, report } from "./Notices";
+import { screenSignal, waitingPresses } from "./screen";
+import { me } from "./session";
 
-/** Runs a task while the component is shown, and afresh when `inputs` change. */
+/** Runs a task while the component is shown, and afresh when `inputs` or the player change. */
 export function useTask(task: (stop: AbortSignal) => Promise<void>, inputs: unknown[]) {
   useEffect(() => {
     const unmounted = new AbortController();
     task(unmounted.signal).catch((error) => unmounted.signal.aborted || report(error));
     return () => unmounted.abort();
-  }, inputs);
+  }, [me.value?.token, ...inputs]);
 }
 
-/** A listing, read again every few seconds: it must not take the tab's one stream. */
+/** A listing, read again every few seconds, whatever became of the last reading. */
 export function usePolled<T>(read: (signal: AbortSignal) => Promise<T>, inputs: unknown[]) {
   const [value, setValue] = useState<T>();
   useTask(async (stop) => {
+    let failure: unknown;
     while (!stop.aborted) {
-      if (!document.hidden) setValue(await read(stop));
+      try {
+        if (!document.hidden) {
+          setValue(await read(stop));
+          if (failure) dismiss(failure);
+          failure = undefined;
+        }
+      } catch (error) {
+        if (!failure && !stop.aborted) report(error);
+        failure ??= error;
+      }
       await new Promise((resolve) => setTimeout(resolve, 5000));
     }
   }, inputs);
   return value;
 }
 
-/** For buttons: `run` makes a call and reports its refusal, and `busy` holds meanwhile. */
-export function useCall() {
+/**
+ * For buttons: `run` makes a call and tells `onRefusal` if it fails, and `busy` holds meanwhile.
+ * Every call ends with its screen. One that takes the signal also ends with the component.
+ */
+export function useCall(onRefusal: (error: unknown) => void = report) {
   const [busy, setBusy] = useState(false);
-  async function run(call: () => Promise<unknown>) {
+  const running = useRef(false); // A second tap can come before the next render.
+  const unmounted = useMemo(() => new AbortController(), []);
+  useEffect(() => () => unmounted.abort(), []);
+
+  async function run(call: (signal: AbortSignal) => Promise<unknown>) {
+    if (running.current) return;
+    const signal = AbortSignal.any([unmounted.signal, screenSignal()]);
+    running.current = true;
     dismiss();
     setBusy(true);
-    await call().catch(report);
+    waitingPresses.value++;
+    try {
+      await call(signal);
+    } catch (error) {
+      if (!signal.aborted) onRefusal(error);
+    }
+    waitingPresses.value--;
+    running.current = false;
     setBusy(false);
   }
   return { busy, run };

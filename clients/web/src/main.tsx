@@ -1,13 +1,13 @@
 // The page's frame, around home or a table.
 import { render } from "preact";
 import { useEffect } from "preact/hooks";
+import { Account, AccountLink } from "./account/Account";
 import { Home } from "./home/Home";
 import { Notices } from "./Notices";
 import { linkTo, route } from "./route";
-import { askName, SignIn } from "./SignIn";
-import { me } from "./session";
+import { SignIn } from "./SignIn";
 import { Table } from "./table/Table";
-import { chooseLanguage, language, languages, t } from "./text";
+import { chooseLanguage, language, languages } from "./text";
 
 function App() {
   const { table, code } = route.value;
@@ -20,11 +20,7 @@ function App() {
           <img src="icon.svg" alt="" />
           Grand Prix
         </a>
-        {me.value && !atTable && (
-          <button type="button" class="whoami" title={t.value.changeDriver} onClick={askName}>
-            {me.value.name}
-          </button>
-        )}
+        {!atTable && <AccountLink />}
         {Object.entries(languages).map(([tag, text]) => (
           <button
             key={tag}
@@ -39,7 +35,13 @@ function App() {
           </button>
         ))}
       </header>
-      {atTable ? <Table key={`${table}/${code}`} table={table} code={code} /> : <Home />}
+      {atTable ? (
+        <Table key={`${table}/${code}`} table={table} code={code} />
+      ) : route.value.account ? (
+        <Account />
+      ) : (
+        <Home />
+      )}
       <Notices />
       <SignIn />
     </>

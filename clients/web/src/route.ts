@@ -5,11 +5,16 @@ import type { View } from "grandprix-client";
 export interface Route {
   table: string;
   code: string;
+  account?: boolean;
 }
 
 function current(): Route {
   const fragment = new URLSearchParams(location.hash.slice(1));
-  return { table: fragment.get("table") ?? "", code: fragment.get("code") ?? "" };
+  return {
+    table: fragment.get("table") ?? "",
+    code: fragment.get("code") ?? "",
+    account: fragment.has("account"),
+  };
 }
 
 export const route = signal(current());
@@ -18,7 +23,7 @@ addEventListener("hashchange", () => {
 });
 
 export function linkTo(to: Partial<Route>): string {
-  return `#${new URLSearchParams(Object.entries(to).filter(([, value]) => value))}`;
+  return `#${new URLSearchParams(Object.entries(to).filter(([, value]) => value) as string[][])}`;
 }
 
 /** Goes to the table that a call answered with. */

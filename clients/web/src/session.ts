@@ -1,6 +1,7 @@
 // The one server that this page talks to, and who is playing on it.
-import { signal } from "@preact/signals";
-import { connect } from "./connection";
+import { computed, effect, signal } from "@preact/signals";
+import { connect, type Player } from "grandprix-client";
+import { screenSignal } from "./screen";
 import { load, save } from "./storage";
 
 // Fixed when the page is built. Were it read from the address bar, a crafted invite link could
@@ -8,47 +9,114 @@ import { load, save } from "./storage";
 declare const SERVER_URL: string;
 export const serverUrl = SERVER_URL;
 
-interface Identity {
+export interface Identity {
   playerId: string;
   name: string;
   token: string;
 }
 
 // By server, since pages built for different servers may take turns at one origin.
-const STORAGE_KEY = `grandprix:player:${serverUrl}`;
+const CURRENT = `grandprix:player:${serverUrl}`;
+const OTHERS = `grandprix:other-players:${serverUrl}`;
 
-function storedIdentity(): Identity | undefined {
+export function isToken(text: unknown): text is string {
+  return typeof text === "string" && /^[!-~]{1,1024}$/.test(text);
+}
+
+function read(key: string): Identity[] {
   try {
-    const stored = JSON.parse(load(STORAGE_KEY));
-    return typeof stored.token === "string" ? stored : undefined;
+    return [JSON.parse(load(key))].flat().filter((identity) => isToken(identity.token));
   } catch {
-    return undefined;
+    return [];
   }
 }
 
-export const me = signal(storedIdentity());
+const chosen = signal(read(CURRENT)[0]);
+const refusedToken = signal("");
+
+/** The stored player, while the server refuses their token. It may yet come to its senses. */
+export const refused = computed(() =>
+  chosen.value?.token === refusedToken.value ? chosen.value : undefined,
+);
+export const me = computed(() => (refused.value ? undefined : chosen.value));
+/** Players whom another replaced here. A token is dropped only when its owner says so. */
+export const others = signal(read(OTHERS));
 export const reconnecting = signal(false);
 
-// Another tab registered, or forgot its player.
-addEventListener("storage", (event) => {
-  if (event.key === STORAGE_KEY) me.value = storedIdentity();
+// Another tab changed its player.
+addEventListener("storage", ({ key }) => {
+  if (key === CURRENT) chosen.value = read(CURRENT)[0];
+  if (key === OTHERS) others.value = read(OTHERS);
 });
 
-export const api = connect({
-  baseUrl: serverUrl,
-  token: () => me.peek()?.token,
+const client = connect({
+  url: serverUrl,
   onReconnecting: (value) => {
     reconnecting.value = value;
   },
 });
+effect(() => {
+  client.token = me.value?.token ?? "";
+});
 
-export async function register(name: string, registrationKey: string) {
-  const { player, token } = await api.players.register({ name, registrationKey });
-  me.value = { playerId: player?.playerId ?? "", name: player?.name ?? name, token };
-  save(STORAGE_KEY, JSON.stringify(me.value));
+/** A call that brings no signal of its own is cancelled with its screen. */
+function onThisScreen<T extends object>(calls: T): T {
+  const bound = Object.entries(calls).map(([name, call]) => [
+    name,
+    (request: object, options = {}) => call(request, { signal: screenSignal(), ...options }),
+  ]);
+  return Object.fromEntries(bound);
 }
 
-export function forgetMe() {
-  me.value = undefined;
-  save(STORAGE_KEY, "");
+export const api = {
+  players: onThisScreen(client.players),
+  tables: onThisScreen(client.tables),
+  game: onThisScreen(client.game),
+  tournaments: onThisScreen(client.tournaments),
+  watchTable: client.watchTable,
+  watchMyTables: client.watchMyTables,
+  watchTournament: client.watchTournament,
+};
+
+/** For calls with another token than the page's, or with none. */
+export function playersAs(token: string) {
+  return connect({ url: serverUrl, token }).players;
+}
+
+export function identityOf({ player, token }: { player?: Player; token: string }): Identity {
+  return { playerId: player?.playerId ?? "", name: player?.name ?? "", token };
+}
+
+export function become(next: Identity) {
+  const all = [chosen.value ?? [], others.value].flat();
+  keepOthers(all.filter((each) => each.playerId !== next.playerId));
+  choose(next);
+}
+
+export function forget({ token }: Identity) {
+  keepOthers(others.value.filter((each) => each.token !== token));
+  if (chosen.value?.token === token) choose(undefined);
+}
+
+function choose(identity: Identity | undefined) {
+  chosen.value = identity;
+  save(CURRENT, identity ? JSON.stringify(identity) : "");
+}
+
+function keepOthers(identities: Identity[]) {
+  others.value = identities;
+  save(OTHERS, JSON.stringify(identities));
+}
+
+/** After TOKEN_INVALID: goes on as a spectator, and asks now and then whether it still holds. */
+export async function doubtToken() {
+  const token = me.value?.token;
+  if (!token) return;
+  refusedToken.value = token;
+  for (let pause = 1000; refusedToken.value === token; pause = Math.min(2 * pause, 30_000)) {
+    await new Promise((resolve) => setTimeout(resolve, pause));
+    const asking = playersAs(token).getPlayer({}, { signal: AbortSignal.timeout(10_000) });
+    const known = await asking.then(Boolean, () => false);
+    if ((known || !refused.value) && refusedToken.value === token) refusedToken.value = "";
+  }
 }

@@ -16,7 +16,7 @@ export function MyTables() {
   const [mine, setMine] = useState<WatchMyTablesResponse>();
   const { busy, run } = useCall();
   useTask(async (stop) => {
-    for await (const latest of api.watchMyTables(stop)) setMine(latest);
+    for await (const latest of api.watchMyTables({ signal: stop })) setMine(latest);
   }, []);
 
   const invitations = (mine?.invitations ?? []).map((table) => (

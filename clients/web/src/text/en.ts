@@ -23,8 +23,6 @@ export const en = {
   badName: "A name has 1 to 32 characters, and no control characters.",
   registrationKey: "Registration key",
   letsGo: "Let's go",
-  changeDriver: "Change driver",
-  replacesDriver: (name: string) => `A new driver replaces ${name}, whose races and rating go too.`,
 
   tagline: "One lap.\nSeven cards.\nNo mercy.",
   pitch: "Get the green light, pile on the kilometres, and leave your rivals on the verge.",
@@ -201,7 +199,6 @@ export const en = {
     [CloseReason.OPERATOR]: "The server's operator closed this table.",
   },
   errors: {
-    [ErrorReason.TOKEN_INVALID]: "The server no longer knows your driver. Start with a new one.",
     [ErrorReason.PLAYER_SUSPENDED]: "Your driver is suspended on this server.",
     [ErrorReason.NOT_ADMITTED]: "This table is for bots only.",
     [ErrorReason.REGISTRATION_CLOSED]: "This server needs the right registration key.",

@@ -25,8 +25,6 @@ export const fr: typeof en = {
   badName: "Un nom compte de 1 à 32 caractères, sans caractère de contrôle.",
   registrationKey: "Clé d’inscription",
   letsGo: "C’est parti",
-  changeDriver: "Changer de pilote",
-  replacesDriver: (name) => `Un nouveau pilote remplace ${name}, sans ses courses ni sa cote.`,
 
   tagline: "Un tour.\nSept cartes.\nSans pitié.",
   pitch: "Passez au vert, avalez les kilomètres et laissez vos rivaux sur le bas-côté.",
@@ -203,7 +201,6 @@ export const fr: typeof en = {
     [CloseReason.OPERATOR]: "L’exploitant du serveur a fermé cette table.",
   },
   errors: {
-    [ErrorReason.TOKEN_INVALID]: "Le serveur ne connaît plus votre pilote. Créez-en un autre.",
     [ErrorReason.PLAYER_SUSPENDED]: "Votre pilote est suspendu sur ce serveur.",
     [ErrorReason.NOT_ADMITTED]: "Cette table est réservée aux robots.",
     [ErrorReason.REGISTRATION_CLOSED]: "Ce serveur demande la bonne clé d’inscription.",

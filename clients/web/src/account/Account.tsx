@@ -1,0 +1,165 @@
+// The account page: who drives on this device, and on which others.
+import { ErrorReason, reasonOf } from "grandprix-client";
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { Dialog } from "../Dialog";
+import { useTask } from "../hooks";
+import { askName } from "../SignIn";
+import { api, become, forget, type Identity, me, others, playersAs, refused } from "../session";
+import { t } from "../text";
+import { words } from "../text/account";
+import { Copyable } from "./Copyable";
+import { Devices } from "./Devices";
+import { ProviderButton, signedIn } from "./Provider";
+import { DriveAs, EnterToken, OpenedLink, revoke } from "./Tokens";
+
+interface About {
+  identity: Identity;
+  onClose: () => void;
+}
+
+export function AccountLink() {
+  return (
+    <a class="whoami" href="#account" title={words.value.account}>
+      {me.value?.name ?? words.value.account}
+    </a>
+  );
+}
+
+export function Account() {
+  // Dialogs are kept here, since they must outlast the player whom they are about.
+  const [dialog, setDialog] = useState<ComponentChildren>();
+  const onClose = () => setDialog(undefined);
+  const opens = (text: string, content: ComponentChildren) => (
+    <button type="button" onClick={() => setDialog(content)}>
+      {text}
+    </button>
+  );
+  const [w, identity] = [words.value, me.value];
+
+  // Another device, or the operator, may have changed the name.
+  useTask(async (signal) => {
+    if (!identity) return;
+    const { player } = await api.players.getPlayer({}, { signal });
+    if (player) become({ ...identity, name: player.name });
+  }, []);
+
+  return (
+    <main class="account">
+      <h1>{w.account}</h1>
+      <section class="panel stack">
+        <h2>{w.yourDriver}</h2>
+        {identity && (
+          <>
+            <div class="named">
+              <strong>{identity.name}</strong>
+              {opens(w.rename, <Rename identity={identity} onClose={onClose} />)}
+            </div>
+            <Copyable label={w.yourId} text={identity.playerId} />
+            <small>{w.idUse}</small>
+            {signedIn.value === identity.token ? <p>{w.linked}</p> : <ProviderButton link />}
+          </>
+        )}
+        {refused.value && <p>{w.notKnown(refused.value.name)}</p>}
+        {refused.value && opens(w.forget, <SignOut identity={refused.value} onClose={onClose} />)}
+        {!identity && !refused.value && <p class="muted">{w.noDriver}</p>}
+      </section>
+
+      {identity && <Devices key={identity.token} />}
+
+      <section class="panel stack">
+        <h2>{identity ? w.anotherDriver : w.getIn}</h2>
+        {others.value.map((other) => (
+          <div class="named" key={other.token}>
+            <strong>{other.name}</strong>
+            {opens(w.drive, <DriveAs identity={other} onClose={onClose} />)}
+            {opens(w.forget, <SignOut identity={other} onClose={onClose} />)}
+          </div>
+        ))}
+        <ProviderButton />
+        <div class="buttons">
+          <button type="button" onClick={askName}>
+            {w.newDriver}
+          </button>
+          {opens(w.enterToken, <EnterToken onClose={onClose} />)}
+        </div>
+      </section>
+
+      {identity && (
+        <section class="panel stack">
+          <h2>{w.leaving}</h2>
+          <div class="buttons">
+            {opens(w.signOut, <SignOut identity={identity} onClose={onClose} />)}
+            {opens(w.delete, <Delete identity={identity} onClose={onClose} />)}
+          </div>
+        </section>
+      )}
+      {dialog}
+      <OpenedLink />
+    </main>
+  );
+}
+
+function Rename({ identity, onClose }: About) {
+  async function rename({ name }: Record<string, string>, signal: AbortSignal) {
+    const { player } = await api.players.updatePlayer({ name }, { signal });
+    if (player) become({ ...identity, name: player.name });
+  }
+  return (
+    <Dialog
+      title={words.value.rename}
+      action={words.value.rename}
+      errors={{ [ErrorReason.INVALID_FIELD]: t.value.badName }}
+      onSubmit={rename}
+      onClose={onClose}
+    >
+      <label>
+        {t.value.yourName}
+        <input name="name" required autocomplete="nickname" defaultValue={identity.name} />
+      </label>
+      <p class="muted">{words.value.renameNote}</p>
+    </Dialog>
+  );
+}
+
+function SignOut({ identity, onClose }: About) {
+  // On a shared computer, this must work with the server down.
+  async function signOut() {
+    forget(identity);
+    revoke(identity.token);
+  }
+  return (
+    <Dialog
+      grave
+      title={words.value.signOutTitle(identity.name)}
+      action={words.value.signOut}
+      onSubmit={signOut}
+      onClose={onClose}
+    >
+      <p>{words.value.signOutNote}</p>
+    </Dialog>
+  );
+}
+
+function Delete({ identity, onClose }: About) {
+  async function erase(_: unknown, signal: AbortSignal) {
+    const players = playersAs(identity.token);
+    // The token is good now, so a refusal of it next is the repeat of a deletion that worked.
+    await players.getPlayer({}, { signal });
+    await players.deletePlayer({}, { signal }).catch((error) => {
+      if (reasonOf(error) !== ErrorReason.TOKEN_INVALID) throw error;
+    });
+    forget(identity);
+  }
+  return (
+    <Dialog
+      grave
+      title={words.value.deleteTitle(identity.name)}
+      action={words.value.delete}
+      onSubmit={erase}
+      onClose={onClose}
+    >
+      <p>{words.value.deleteNote}</p>
+    </Dialog>
+  );
+}

@@ -1,0 +1,135 @@
+// The account page, signing in, and the notices about both.
+import { ErrorReason } from "grandprix-client";
+import { translated } from ".";
+
+export const words = translated(
+  {
+    account: "Account",
+    yourDriver: "Your driver",
+    noDriver: "No driver is signed in on this device.",
+    notKnown: (name: string) =>
+      `The server doesn't know ${name} at the moment. Their token is kept here, and tried again.`,
+    yourId: "Your id",
+    idUse: "It is public, and tells you from anyone with the same name.",
+    copy: "Copy",
+    copied: "Copied",
+    rename: "Rename",
+    renameNote: "Races that you have already joined keep the old name.",
+
+    devices: "Your devices",
+    thisDevice: "This device",
+    unnamed: "First device",
+    browser: "Web browser",
+    unusedLink: "Link or token",
+    added: (date: string) => `Added ${date}`,
+    remove: "Remove",
+    removeTitle: (device: string) => `Remove “${device}”?`,
+    removeNote: "It is signed out at once.",
+    addDevice: "Add a device",
+    scan: "Scan this or open the link on the other device, once. Whoever has it can drive as you.",
+    qrCode: "QR code of the link",
+    link: "Link",
+    token: "Token",
+    driveAs: (name: string) => `Drive as ${name} on this device?`,
+    drive: "Drive",
+    badToken: "The server doesn't know this token. It may have been used or removed.",
+
+    anotherDriver: "Another driver",
+    getIn: "Get behind the wheel",
+    newDriver: "New driver",
+    haveDriver: "I already have a driver",
+    enterToken: "Enter a token",
+    tokenNote: "“Add a device” gives one, on a device where you are signed in.",
+    staysHere: (name: string) => `${name} stays on this device, on the account page.`,
+    forget: "Forget",
+    signIn: (provider: string) => `Sign in with ${provider}`,
+    linkLogin: (provider: string) => `Link this driver to ${provider}`,
+    linked: "You are signed in.",
+    signInFailed: (cause: string) => `Signing in didn't work: ${cause}`,
+
+    leaving: "Leaving",
+    signOut: "Sign out",
+    signOutTitle: (name: string) => `Sign ${name} out?`,
+    signOutNote:
+      "Without another device, a saved token or a login, you can't get this driver back.",
+    delete: "Delete my driver",
+    deleteTitle: (name: string) => `Delete ${name} for good?`,
+    deleteNote:
+      "You resign your races, every device is signed out, and your name is erased from every table.",
+
+    callOff: "Cancel my request",
+    errors: {
+      [ErrorReason.TOKEN_INVALID]:
+        "The server doesn't know your driver at the moment. The account page keeps them.",
+      [ErrorReason.TOKEN_REQUIRED]: "This server is for its members. Sign in on the account page.",
+      [ErrorReason.ID_TOKEN_INVALID]: "The server didn't accept this login. Sign in again.",
+      [ErrorReason.ALREADY_LINKED]: "This login or this driver is already linked to another.",
+      [ErrorReason.NAME_LOCKED]: "The server's operator has locked your name.",
+    },
+  },
+  {
+    account: "Compte",
+    yourDriver: "Votre pilote",
+    noDriver: "Aucun pilote n’est connecté sur cet appareil.",
+    notKnown: (name) =>
+      `Le serveur ne reconnaît pas ${name} pour l’instant. Son jeton reste ici, et sera réessayé.`,
+    yourId: "Votre identifiant",
+    idUse: "Il est public, et vous distingue de vos homonymes.",
+    copy: "Copier",
+    copied: "Copié",
+    rename: "Renommer",
+    renameNote: "Les courses déjà rejointes gardent l’ancien nom.",
+
+    devices: "Vos appareils",
+    thisDevice: "Cet appareil",
+    unnamed: "Premier appareil",
+    browser: "Navigateur web",
+    unusedLink: "Lien ou jeton",
+    added: (date) => `Ajouté le ${date}`,
+    remove: "Retirer",
+    removeTitle: (device) => `Retirer « ${device} » ?`,
+    removeNote: "Il sera aussitôt déconnecté.",
+    addDevice: "Ajouter un appareil",
+    scan: "Scannez ce code ou ouvrez le lien sur l’autre appareil, une seule fois. Qui le détient peut piloter en votre nom.",
+    qrCode: "Code QR du lien",
+    link: "Lien",
+    token: "Jeton",
+    driveAs: (name) => `Piloter en tant que ${name} sur cet appareil ?`,
+    drive: "Piloter",
+    badToken: "Le serveur ne connaît pas ce jeton. Il a peut-être déjà servi, ou été retiré.",
+
+    anotherDriver: "Un autre pilote",
+    getIn: "Prenez le volant",
+    newDriver: "Nouveau pilote",
+    haveDriver: "J’ai déjà un pilote",
+    enterToken: "Saisir un jeton",
+    tokenNote: "« Ajouter un appareil » en fournit un, sur un appareil déjà connecté.",
+    staysHere: (name) => `${name} reste sur cet appareil, à la page du compte.`,
+    forget: "Oublier",
+    signIn: (provider) => `Se connecter avec ${provider}`,
+    linkLogin: (provider) => `Lier ce pilote à ${provider}`,
+    linked: "Connexion réussie.",
+    signInFailed: (cause) => `La connexion a échoué : ${cause}`,
+
+    leaving: "Partir",
+    signOut: "Se déconnecter",
+    signOutTitle: (name) => `Déconnecter ${name} ?`,
+    signOutNote:
+      "Sans autre appareil, jeton conservé ou compte lié, vous ne retrouverez pas ce pilote.",
+    delete: "Supprimer mon pilote",
+    deleteTitle: (name) => `Supprimer ${name} définitivement ?`,
+    deleteNote:
+      "Vous abandonnez vos courses, tous vos appareils sont déconnectés, et votre nom est effacé de toutes les tables.",
+
+    callOff: "Annuler ma demande",
+    errors: {
+      [ErrorReason.TOKEN_INVALID]:
+        "Le serveur ne reconnaît pas votre pilote pour l’instant. La page du compte le conserve.",
+      [ErrorReason.TOKEN_REQUIRED]:
+        "Ce serveur est réservé à ses membres. Connectez-vous à la page du compte.",
+      [ErrorReason.ID_TOKEN_INVALID]: "Le serveur a refusé cette connexion. Recommencez.",
+      [ErrorReason.ALREADY_LINKED]: "Ce compte ou ce pilote est déjà lié à un autre.",
+      [ErrorReason.NAME_LOCKED]: "L’opérateur du serveur a verrouillé votre nom.",
+    },
+  },
+);
