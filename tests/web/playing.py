@@ -1,5 +1,6 @@
 """Setting up a position, and playing it with the mouse."""
 
+from collections import Counter
 from itertools import count
 
 from playwright.sync_api import expect
@@ -15,7 +16,7 @@ def seed_dealing(hands):
     for seed in map(str, count()):
         race = Race.start(seed, Options(seats=len(hands)))
         dealt = (
-            all(Card[name] in race.view(seat).hand for name in hand.split())
+            Counter(Card[name] for name in hand.split()) <= Counter(race.view(seat).hand)
             for seat, hand in enumerate(hands)
         )
         if race.decision.seat == 0 and all(dealt):
@@ -30,6 +31,20 @@ def deal(site, *hands, names=NAMES, **options):
     for player in players[1:]:
         player.join(table)
     return table, *players
+
+
+def pass_turn(table, player):
+    """Discards the card just drawn."""
+    player.move(table, "DISCARD", player.view(table)["hand"][-1].removeprefix("CARD_"))
+
+
+def one_card_from_the_finish(site, **options):
+    """Ada is to play, and 100 km wins."""
+    table, ada, bruno = deal(site, "GO KM_200 KM_200 KM_100", "", **options)
+    for name in ("GO", "KM_200", "KM_200"):
+        ada.move(table, "PLAY", name)
+        pass_turn(table, bruno)
+    return table, ada, bruno
 
 
 def button(page, name):
@@ -58,6 +73,6 @@ def take_turn(page):
     if page.locator(".my-turn").count():
         playable = page.locator(".hand .playable")
         (playable if playable.count() else page.locator(".hand button")).first.click()
-    page.locator(".answers button").first.click()
+    page.locator(".answers button:enabled:not([aria-disabled=true])").first.click()
     expect(page.locator(".race")).not_to_have_attribute("data-seq", seq)
     return True

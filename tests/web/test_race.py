@@ -134,7 +134,7 @@ def test_a_french_browser_gets_french_and_the_choice_of_language_is_kept(site, n
     button(page, "Jouer").click()
     expect(driver(page, 0)).to_contain_text("Attend un Go")
 
-    button(page, "English").click()
+    button(page, "en, English").click()
     page.reload()
     expect(page.get_by_role("log")).to_contain_text("Ada plays Spare wheel")
 

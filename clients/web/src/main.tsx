@@ -6,13 +6,14 @@ import { Home } from "./home/Home";
 import { Notices } from "./Notices";
 import { linkTo, route } from "./route";
 import { SignIn } from "./SignIn";
+import { Replay } from "./table/Replay";
 import { Table } from "./table/Table";
 import { chooseLanguage, language, languages } from "./text";
 
 function App() {
-  const { table, code } = route.value;
-  const atTable = Boolean(table || code);
-  useEffect(() => scrollTo(0, 0), [table, code]);
+  const { table, replay, code } = route.value;
+  const atTable = Boolean(table || replay || code);
+  useEffect(() => scrollTo(0, 0), [table, replay, code]);
   return (
     <>
       <header class="top">
@@ -27,7 +28,7 @@ function App() {
             type="button"
             class="language"
             lang={tag}
-            aria-label={text.language}
+            aria-label={`${tag}, ${text.language}`}
             aria-pressed={tag === language.value}
             onClick={() => chooseLanguage(tag)}
           >
@@ -35,7 +36,9 @@ function App() {
           </button>
         ))}
       </header>
-      {atTable ? (
+      {replay ? (
+        <Replay key={replay} table={replay} code={code} />
+      ) : atTable ? (
         <Table key={`${table}/${code}`} table={table} code={code} />
       ) : route.value.account ? (
         <Account />

@@ -1,9 +1,11 @@
-// Where the page is: home, #table=ID, or #code=INVITE. A fragment never reaches a server's logs.
+// Where the page is: home, #table=ID, #replay=ID or #code=INVITE. A fragment never reaches a
+// server's logs.
 import { signal } from "@preact/signals";
 import type { View } from "grandprix-client";
 
 export interface Route {
   table: string;
+  replay: string;
   code: string;
   account?: boolean;
 }
@@ -12,6 +14,7 @@ function current(): Route {
   const fragment = new URLSearchParams(location.hash.slice(1));
   return {
     table: fragment.get("table") ?? "",
+    replay: fragment.get("replay") ?? "",
     code: fragment.get("code") ?? "",
     account: fragment.has("account"),
   };

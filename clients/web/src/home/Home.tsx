@@ -2,6 +2,7 @@
 import { create } from "@bufbuild/protobuf";
 import { CarStatus, SeatSchema } from "grandprix-client";
 import { Circuit } from "../art/Circuit";
+import { RulesButton } from "../Rules";
 import { me } from "../session";
 import { t } from "../text";
 import { NewTable } from "./NewTable";
@@ -23,6 +24,7 @@ export function Home() {
           <h1>{t.value.tagline}</h1>
           <p class="muted">{t.value.pitch}</p>
           <QuickRace />
+          <RulesButton />
         </div>
         <Circuit seats={PARADE} distanceKm={500} />
       </section>

@@ -1,13 +1,17 @@
 // Each car's distance, state and protections.
 
-import type { Seat, View } from "grandprix-client";
+import type { Hand, Seat, View } from "grandprix-client";
 import { Card, CarStatus } from "grandprix-client";
+import { CardFace } from "../art/Card";
 import { Icon, StatusIcon } from "../art/Icon";
 import { cardName, driverName, label, t } from "../text";
+import { words as replayWords } from "../text/replay";
+import { words } from "../text/table";
 
-export function Drivers({ view }: { view: View }) {
+/** A replay also has every seat's cards to show. */
+export function Drivers({ view, hands }: { view: View; hands?: Hand[] }) {
   return (
-    <ol class="drivers" aria-label={t.value.drivers}>
+    <ol class="drivers" aria-label={t.value.drivers} tabIndex={hands && 0}>
       {view.seats.map((seat, index) => (
         <li key={index} class={`driver seat-${index}`} aria-current={view.decision?.seat === index}>
           <span class="number">{index + 1}</span>
@@ -20,13 +24,22 @@ export function Drivers({ view }: { view: View }) {
           </p>
           <progress value={seat.car?.km} max={view.options?.distanceKm} aria-hidden="true" />
           <State seat={seat} />
+          {hands && (
+            <ul class="shown" aria-label={replayWords.value.handOf(driverName(view.seats, index))}>
+              {hands[index]?.cards.map((card, place) => (
+                <li key={place}>
+                  <CardFace card={card} />
+                </li>
+              ))}
+            </ul>
+          )}
         </li>
       ))}
     </ol>
   );
 }
 
-function State({ seat: { car, retired } }: { seat: Seat }) {
+function State({ seat: { car, retired, away } }: { seat: Seat }) {
   if (!car || retired) {
     return (
       <p class="state">
@@ -37,19 +50,20 @@ function State({ seat: { car, retired } }: { seat: Seat }) {
   const mood = { [CarStatus.ROLLING]: "good", [CarStatus.NEEDS_GO]: "warn" }[car.status as number];
   return (
     <p class="state">
+      {away && <span class="chip away">{words.value.away}</span>}
       <span class={`chip ${mood ?? "bad"}`}>
         <StatusIcon status={car.status} />
         {label(t.value.statuses, car.status)}
       </span>
       {car.slowed && (
-        <span class="chip warn">
+        <span class="chip warn slowed">
           <Icon card={Card.SLOW_ZONE} />
-          {t.value.slowed}
+          <span>{t.value.slowed}</span>
         </span>
       )}
       {car.km200Played > 0 && (
         <span class="chip" title={t.value.used200}>
-          200 × {car.km200Played}
+          200×{car.km200Played}
         </span>
       )}
       <span class="shields">

@@ -1,18 +1,22 @@
 // The player's cards, and sending a move. What can be played comes from legal_moves alone.
 
 import { Action, type Card, DecisionKind, type Move } from "grandprix-client";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { CardFace } from "../art/Card";
 import { dismiss, report } from "../Notices";
 import { api } from "../session";
 import { cardName, t } from "../text";
-import { Countdown } from "./Countdown";
-import { CounterPrompt, TurnPrompt, WaitPrompt } from "./Prompts";
+import { words } from "../text/table";
+import { AwayPrompt } from "./Away";
+import { DecisionClock } from "./Countdown";
+import { CounterPrompt, choosesTarget, TurnPrompt, WaitPrompt } from "./Prompts";
 import { useKeys } from "./useKeys";
 import type { TableState } from "./useTable";
 
-export function Hand({ view, clockOffset }: TableState) {
+export function Hand(state: TableState) {
+  const { view } = state;
   const { tableId, decision, hand } = view;
+  const dock = useRef<HTMLElement>(null);
   const [answered, setAnswered] = useState(0);
   const [pick, setPick] = useState<{ index: number; card: Card }>();
   // A timeout or another tab may have played the card meanwhile.
@@ -21,7 +25,9 @@ export function Hand({ view, clockOffset }: TableState) {
   // Between our answer and the next view, there is nothing to offer.
   const moves = decision && decision.number !== answered ? decision.legalMoves : [];
   const movesOf = (card?: Card) => moves.filter((move) => move.card === card);
-  const playsOf = (card: Card) => movesOf(card).filter((move) => move.action !== Action.DISCARD);
+  const playsOf = (card?: Card) => movesOf(card).filter((move) => move.action !== Action.DISCARD);
+  const aiming = choosesTarget(view, playsOf(picked?.card));
+  const find = (selector: string) => dock.current?.querySelector<HTMLElement>(selector);
 
   function send(move?: Move) {
     if (!move || !decision) return;
@@ -37,7 +43,10 @@ export function Hand({ view, clockOffset }: TableState) {
 
   function choose(index: number) {
     const card = hand[index];
-    if (card !== undefined) setPick({ index, card });
+    if (card === undefined || index === picked?.index) return;
+    // Enter must not reach a card picked earlier. If this one can be played, its answer takes over.
+    find(`.hand li:nth-child(${index + 1}) button`)?.focus();
+    setPick({ index, card });
   }
 
   /** A second click plays the card, if there is just one way to. */
@@ -47,22 +56,30 @@ export function Hand({ view, clockOffset }: TableState) {
     else choose(index);
   }
 
-  useKeys({
-    choose,
-    step: (by) => choose(((picked?.index ?? (by > 0 ? -1 : 0)) + by + hand.length) % hand.length),
-    discard: () => send(movesOf(picked?.card).find((move) => move.action === Action.DISCARD)),
-    cancel: () => setPick(undefined),
-  });
+  const step = (by: number) =>
+    choose(((picked?.index ?? (by > 0 ? -1 : 0)) + by + hand.length) % hand.length);
+  /** After a number that is no target's, Enter does nothing. */
+  const aim = (car: number) => (find(`[data-car="${car}"]`) ?? find(".prompt"))?.focus();
+  useKeys(
+    {
+      arrowright: () => step(1),
+      arrowleft: () => step(-1),
+      d: () => send(movesOf(picked?.card).find((move) => move.action === Action.DISCARD)),
+      escape: () => setPick(undefined),
+    },
+    (digit) => (aiming ? aim(digit) : choose(digit - 1)),
+  );
 
   const attacked = moves.length > 0 && decision?.kind === DecisionKind.COUNTER;
   const mode = attacked ? "attacked" : moves.length ? "my-turn" : "idle";
+  const absent = mode === "idle" && decision?.claimableAt && decision.seat !== view.mySeat;
   return (
-    <section class={`dock ${mode}`}>
-      <div class="prompt" aria-live="polite">
-        <Countdown view={view} clockOffset={clockOffset} />
-        {mode === "attacked" && <CounterPrompt view={view} moves={moves} send={send} />}
+    <section class={`dock ${mode}`} ref={dock}>
+      <div class="prompt" aria-live="polite" tabIndex={-1}>
+        {absent ? <AwayPrompt key={decision.number} {...state} /> : <DecisionClock {...state} />}
+        {attacked && <CounterPrompt key={decision.number} view={view} moves={moves} send={send} />}
         {mode === "my-turn" && <TurnPrompt view={view} moves={moves} send={send} picked={picked} />}
-        {mode === "idle" && <WaitPrompt view={view} card={picked?.card} />}
+        {mode === "idle" && !absent && <WaitPrompt view={view} card={picked?.card} />}
       </div>
       {hand.length > 0 && (
         <>
@@ -76,15 +93,16 @@ export function Hand({ view, clockOffset }: TableState) {
                     cardName(card) + (playsOf(card).length ? `, ${t.value.playable}` : "")
                   }
                   aria-pressed={picked?.index === index}
+                  data-twice={picked?.index !== index}
                   onClick={() => click(index, card)}
                 >
                   <CardFace card={card} />
-                  <kbd>{index + 1}</kbd>
+                  {!aiming && <kbd>{index + 1}</kbd>}
                 </button>
               </li>
             ))}
           </ul>
-          <p class="keys">{t.value.keys}</p>
+          <p class="keys">{aiming ? words.value.targetKeys : t.value.keys}</p>
         </>
       )}
     </section>

@@ -17,13 +17,14 @@ export function Log({ view, events }: TableState) {
       : [];
   });
   return (
-    <div class="log" role="log" aria-label={t.value.log}>
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
+    <div class="log" role="log" aria-label={t.value.log} tabIndex={0}>
       <ol>{lines}</ol>
     </div>
   );
 }
 
-function narrate({ kind }: Event, view: View): string | undefined {
+export function narrate({ kind }: Event, view: View): string | undefined {
   const say = t.value;
   const name = (seat: number) => driverName(view.seats, seat);
   switch (kind.case) {

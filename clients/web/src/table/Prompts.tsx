@@ -1,11 +1,13 @@
-// What the player is asked, with a button for each legal answer.
+// What the player is asked, with a button for each answer.
 import { durationMs } from "@bufbuild/protobuf/wkt";
-import type { View } from "grandprix-client";
-import { Action, type Card, type Move } from "grandprix-client";
-import { useEffect } from "preact/hooks";
+import type { Card, ErrorReason, Move, Unplayable, View } from "grandprix-client";
+import { Action } from "grandprix-client";
+import { useEffect, useState } from "preact/hooks";
 import { CardFace } from "../art/Card";
 import { focusOnShow } from "../hooks";
 import { cardName, driverName, t } from "../text";
+import { words } from "../text/table";
+import { useSettled } from "./presses";
 
 interface Props {
   view: View;
@@ -13,102 +15,149 @@ interface Props {
   send: (move?: Move) => void;
 }
 
+/** With a single rival, there is nothing to choose. */
+export function choosesTarget(view: View, plays: Move[]): boolean {
+  return view.seats.length > 2 && plays.some((move) => move.target !== undefined);
+}
+
 export function TurnPrompt(props: Props & { picked?: { index: number; card: Card } }) {
-  const { picked, moves } = props;
+  const { view, picked, moves, send } = props;
   if (!picked) {
     const canPlay = moves.some((move) => move.action === Action.PLAY);
     return (
       <Words title={t.value.yourTurn} text={canPlay ? t.value.pickCard : t.value.mustDiscard} />
     );
   }
-  const answers = moves.filter((move) => move.card === picked.card);
-  const aimed = answers.some((move) => move.target !== undefined);
+  const { card } = picked;
+  const plays = moves.filter((move) => move.card === card && move.action === Action.PLAY);
+  const discard = moves.find((move) => move.card === card && move.action === Action.DISCARD);
+  const refused = view.decision?.unplayable.filter(({ move }) => move?.card === card) ?? [];
+  const why = [...new Set(refused.map((each) => whyNot(each, view)))].join(" ");
+  const aiming = choosesTarget(view, plays);
+  // A play that is refused keeps its button, so that Discard is never where Play would be.
   return (
     <>
       <Words
-        title={aimed ? t.value.chooseTarget : cardName(picked.card)}
-        text={hint(picked.card)}
+        title={aiming ? t.value.chooseTarget : cardName(card)}
+        text={plays.length ? why || hint(card) : why || words.value.blocked}
+        style={plays.length ? "" : "refusal"}
       />
-      <Answers key={picked.index} {...props} moves={answers} />
+      <div class="buttons answers" key={picked.index}>
+        {aiming ? (
+          <Targets view={view} moves={plays} send={send} />
+        ) : (
+          <button
+            type="button"
+            class="primary"
+            disabled={!plays[0]}
+            ref={plays[0] && focusOnShow}
+            onClick={() => send(plays[0])}
+          >
+            <span>{playWords(view, plays[0])}</span>
+          </button>
+        )}
+        <button type="button" class="discard" onClick={() => send(discard)}>
+          {t.value.discard}
+        </button>
+      </div>
     </>
   );
 }
 
-export function CounterPrompt(props: Props) {
-  const { view, moves, send } = props;
-  const { number, attack = 0, attacker = 0 } = view.decision ?? {};
-  const helpless = moves.length === 1;
+/** Every rival has a place, so that none moves under the finger when another retires. */
+function Targets({ view, moves, send }: Props) {
+  const [first] = useState(moves[0]?.target); // The focus stays put too.
+  return view.seats.map((_, seat) => {
+    const move = moves.find(({ target }) => target === seat);
+    return (
+      seat !== view.mySeat && (
+        <button
+          key={seat}
+          type="button"
+          class={`target seat-${seat}`}
+          aria-disabled={!move}
+          aria-label={t.value.attack(driverName(view.seats, seat))}
+          data-car={seat + 1}
+          ref={seat === first ? focusOnShow : undefined}
+          onClick={() => send(move)}
+        >
+          <span>{driverName(view.seats, seat)}</span>
+        </button>
+      )
+    );
+  });
+}
+
+export function CounterPrompt({ view, moves, send }: Props) {
+  const { attack = 0, attacker = 0 } = view.decision ?? {};
+  const counter = moves.find((move) => move.action === Action.COUNTER);
+  const accept = moves.find((move) => move.action === Action.ACCEPT);
+  const settled = useSettled();
 
   // An instant answer would tell the table that we don't hold the protection.
   useEffect(() => {
-    if (!helpless) return;
+    if (counter) return;
     const allowed = view.options?.counterTimer ? durationMs(view.options.counterTimer) : Infinity;
     const pause = Math.min(1000 + Math.random() * 1500, allowed / 2);
-    const timer = setTimeout(() => send(moves[0]), pause);
+    const timer = setTimeout(() => send(accept), pause);
     return () => clearTimeout(timer);
-  }, [number]);
+  }, []);
 
   return (
     <>
       <CardFace card={attack} />
       <Words
         title={t.value.attacked(driverName(view.seats, attacker), cardName(attack))}
-        text={helpless ? t.value.cannotCounter : t.value.canCounter}
+        text={counter ? t.value.canCounter : t.value.cannotCounter}
       />
-      {!helpless && <Answers key={number} {...props} />}
+      {counter && (
+        <div class="buttons answers">
+          <button
+            type="button"
+            class="primary"
+            disabled={!settled}
+            ref={settled ? focusOnShow : undefined}
+            onClick={() => send(counter)}
+          >
+            {t.value.counter(cardName(counter.card))}
+          </button>
+          <button type="button" disabled={!settled} onClick={() => send(accept)}>
+            {t.value.accept}
+          </button>
+        </div>
+      )}
     </>
   );
 }
 
 export function WaitPrompt({ view, card }: { view: View; card?: Card }) {
   const seat = view.decision?.seat ?? 0;
-  const title = seat === view.mySeat ? "…" : t.value.thinking(driverName(view.seats, seat));
+  const about = view.seats[seat]?.away ? words.value.isAway : t.value.thinking;
+  const title = seat === view.mySeat ? "…" : about(driverName(view.seats, seat));
   const idle = view.mySeat === undefined ? t.value.spectating : "";
   return <Words title={title} text={card ? hint(card) : idle} />;
 }
 
-function Words({ title, text }: { title: string; text: string }) {
+export function Words({ title, text, style }: { title: string; text: string; style?: string }) {
   return (
     <div class="words">
       <h2>{title}</h2>
-      <p>{text}</p>
+      <p class={style}>{text}</p>
     </div>
   );
 }
 
-/** The first answer takes the focus, so that Enter confirms it. */
-function Answers({ view, moves, send }: Props) {
-  return (
-    <div class="buttons answers">
-      {moves.map((move, index) => (
-        <button
-          key={`${move.action}/${move.target}`}
-          type="button"
-          class={styleOf(move)}
-          ref={index === 0 ? focusOnShow : undefined}
-          aria-label={wordsFor(move, view)}
-          data-car={move.target === undefined ? undefined : move.target + 1}
-          onClick={() => send(move)}
-        >
-          <span>
-            {move.target === undefined ? wordsFor(move, view) : driverName(view.seats, move.target)}
-          </span>
-        </button>
-      ))}
-    </div>
-  );
+function playWords(view: View, move?: Move): string {
+  if (move?.target === undefined) return t.value.play;
+  return t.value.attack(driverName(view.seats, move.target));
 }
 
-function styleOf({ action, target }: Move): string {
-  if (target !== undefined) return `target seat-${target}`;
-  return action === Action.PLAY || action === Action.COUNTER ? "primary" : "";
-}
-
-function wordsFor({ action, card, target }: Move, view: View): string {
-  if (action === Action.DISCARD) return t.value.discard;
-  if (action === Action.COUNTER) return t.value.counter(cardName(card));
-  if (action === Action.ACCEPT) return t.value.accept;
-  return target === undefined ? t.value.play : t.value.attack(driverName(view.seats, target));
+/** The server's reason in our words. It may be one from a newer server. */
+function whyNot({ move, reason }: Unplayable, view: View): string {
+  const mine: Partial<Record<ErrorReason, string>> = words.value.whyNot;
+  const theirs: Partial<Record<ErrorReason, (name: string) => string>> = words.value.whyNotOn;
+  const rival = driverName(view.seats, move?.target ?? 0);
+  return mine[reason] ?? theirs[reason]?.(rival) ?? words.value.blocked;
 }
 
 function hint(card: Card): string {

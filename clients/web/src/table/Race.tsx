@@ -1,73 +1,81 @@
-// The race screen: the circuit, the drivers, the log, and under them the hand or the ranking.
+// The race screen: the circuit, the drivers, the log, and the hand or the ranking.
 
-import type { View } from "grandprix-client";
+import { DecisionKind, type View } from "grandprix-client";
+import { useState } from "preact/hooks";
 import { CardBack, CardFace } from "../art/Card";
-import { Circuit } from "../art/Circuit";
 import { useCall } from "../hooks";
+import { RulesButton } from "../Rules";
 import { api } from "../session";
-import { driverName, t } from "../text";
+import { cardName, driverName, t } from "../text";
 import { Drivers } from "./Drivers";
 import { Hand } from "./Hand";
-import { Log } from "./Log";
+import { Log, narrate } from "./Log";
+import { lapseWarning } from "./lapses";
 import { Ranking } from "./Ranking";
+import { Stage } from "./Stage";
 import type { TableState } from "./useTable";
 
-export function Race(state: TableState) {
-  const { view } = state;
+export function Race({ code, ...state }: TableState & { code: string }) {
+  const { view, events } = state;
+  // On a small screen, the log takes the circuit's place when it is asked for.
+  const [logOpen, setLogOpen] = useState(false);
   const myCar = view.mySeat === undefined ? undefined : view.seats[view.mySeat];
   return (
-    <main class="race" data-seq={view.seq}>
-      <div class="stage">
-        <Circuit seats={view.seats} distanceKm={view.options?.distanceKm ?? 0} mySeat={view.mySeat}>
-          {!view.result && <LastCard {...state} />}
-        </Circuit>
+    <main class={`race ${view.result ? "over" : ""}`} data-seq={view.seq}>
+      <Stage view={view} events={events}>
+        {!view.result && <News {...state} />}
+      </Stage>
+      {view.result ? <Ranking {...state} result={view.result} code={code} /> : <Hand {...state} />}
+      <div class="tools">
+        <button
+          type="button"
+          class="log-button"
+          aria-label={t.value.log}
+          aria-expanded={logOpen}
+          data-twice
+          onClick={() => setLogOpen(!logOpen)}
+        >
+          <svg viewBox="0 0 16 16" aria-hidden="true">
+            <path d={logOpen ? "M2 2l12 12M14 2 2 14" : "M1 3h14M1 8h14M1 13h14"} />
+          </svg>
+        </button>
+        <RulesButton brief reminder={question(view)} />
       </div>
-      {view.result ? <Ranking {...state} result={view.result} /> : <Hand {...state} />}
       <div class="boards">
         <Drivers view={view} />
-        <aside class="panel side">
+        <div class={`panel side ${logOpen ? "open" : ""}`}>
           <Log {...state} />
           <footer>
             <Piles view={view} />
             {myCar && !myCar.retired && !view.result && <Resign tableId={view.tableId} />}
           </footer>
-        </aside>
+        </div>
       </div>
     </main>
   );
 }
 
-/** The latest card played or discarded, shown in the infield. */
-function LastCard({ view, events }: TableState) {
-  for (const { seq, kind } of events.toReversed()) {
-    if (
-      kind.case === "cardPlayed" ||
-      kind.case === "cardDiscarded" ||
-      kind.case === "attackCountered"
-    ) {
-      const target = kind.case === "cardPlayed" ? kind.value.target : undefined;
-      return (
-        <div key={seq} class={`last-card ${kind.case}`} aria-hidden="true">
-          <CardFace card={kind.value.card} />
-          <p>
-            <NameTag view={view} seat={kind.value.seat} />
-            {target !== undefined && (
-              <>
-                →<NameTag view={view} seat={target} />
-              </>
-            )}
-          </p>
-          {kind.case === "cardDiscarded" && <span class="stamp">{t.value.stamps.discarded}</span>}
-          {kind.case === "attackCountered" && <span class="stamp">{t.value.stamps.countered}</span>}
-        </div>
-      );
-    }
-  }
-  return null;
+/** What the player is being asked, if anything. */
+function question({ decision, seats }: View): string | undefined {
+  if (!decision?.legalMoves.length) return undefined;
+  if (decision.kind !== DecisionKind.COUNTER) return t.value.yourTurn;
+  return t.value.attacked(driverName(seats, decision.attacker ?? 0), cardName(decision.attack));
 }
 
-function NameTag({ view, seat }: { view: View; seat: number }) {
-  return <strong class={`tag seat-${seat}`}>{driverName(view.seats, seat)}</strong>;
+/** A warning, or else the log's latest line for screens that don't show the log. */
+function News(state: TableState) {
+  const warning = lapseWarning(state);
+  const latest = state.events.findLast((event) => narrate(event, state.view));
+  return (
+    <div class="news">
+      <div role="status">{warning && <p class="warning">{warning}</p>}</div>
+      {!warning && latest && (
+        <p class="latest" aria-hidden="true">
+          {narrate(latest, state.view)}
+        </p>
+      )}
+    </div>
+  );
 }
 
 function Piles({ view }: { view: View }) {

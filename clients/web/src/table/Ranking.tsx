@@ -6,27 +6,34 @@ import { focusOnShow, useCall } from "../hooks";
 import { goHome, linkTo } from "../route";
 import { api } from "../session";
 import { driverName, label, t } from "../text";
+import { words } from "../text/table";
+import { lapseWarning } from "./lapses";
+import { useSettled } from "./presses";
 import { closeReason, type TableState } from "./useTable";
 
-export function Ranking(props: TableState & { result: Result }) {
-  const { view, result } = props;
-  const closed = closeReason(props);
+export function Ranking(props: TableState & { result: Result; code: string }) {
+  const { view, result, code } = props;
+  const answering = !view.closed && view.mySeat !== undefined;
+  const settled = useSettled();
   return (
     <section class="dock ranking" aria-label={t.value.ranking}>
       <div class="verdict">
         {/* Focus comes here, not to a button that a last Enter would press by accident. */}
-        <h1 tabIndex={-1} ref={focusOnShow}>
+        <h2 tabIndex={-1} ref={focusOnShow}>
           {headline(view, result)}
-        </h1>
-        <p class="muted">{label(t.value.finishReasons, result.reason)}</p>
-        {closed !== undefined && <p role="status">{label(t.value.closeReasons, closed)}</p>}
-        {!view.closed && view.mySeat !== undefined ? (
-          <Rematch tableId={view.tableId} accepted={view.seats[view.mySeat]?.wantsRematch} />
-        ) : (
-          <a class="button" href={linkTo({})}>
-            {t.value.home}
+        </h2>
+        <p class="muted">{lapseWarning(props) ?? label(t.value.finishReasons, result.reason)}</p>
+        <p role="status">{rematchNews(props)}</p>
+        <div class={`buttons ${settled ? "" : "settling"}`}>
+          {answering ? (
+            <Rematch view={view} settled={settled} />
+          ) : (
+            <WayOn view={view} code={code} />
+          )}
+          <a class="button quiet" href={linkTo({ replay: view.tableId, code })}>
+            {words.value.toReplay}
           </a>
-        )}
+        </div>
       </div>
       <ol class="podium">
         {result.standings.map((standing) => (
@@ -44,13 +51,22 @@ function headline(view: View, { standings }: Result): string {
   return t.value.wins(driverName(view.seats, winner.seat));
 }
 
+/** Why there will be no rematch, or may not be. */
+function rematchNews(state: TableState): string {
+  const { seats, mySeat } = state.view;
+  const closed = closeReason(state);
+  if (closed !== undefined) return label(t.value.closeReasons, closed);
+  const gone = seats.flatMap((seat, index) => (seat.away && index !== mySeat ? [index] : []));
+  return gone.map((index) => words.value.hasLeft(driverName(seats, index))).join(" ");
+}
+
 function Step({ view, standing }: { view: View; standing: Standing }) {
   const { seat, rank, km, ratingBefore, ratingAfter } = standing;
   const driver = view.seats[seat];
   const gain = Math.round(ratingAfter ?? 0) - Math.round(ratingBefore ?? 0);
   return (
     <li class={`seat-${seat} rank-${rank}`}>
-      {driver?.wantsRematch && !driver.botLevel && !view.closed && (
+      {driver?.wantsRematch && !driver.botLevel && !driver.away && !view.closed && (
         <span class="chip good">{t.value.ready}</span>
       )}
       <strong>{driverName(view.seats, seat)}</strong>
@@ -59,29 +75,54 @@ function Step({ view, standing }: { view: View; standing: Standing }) {
         <b>{rank}</b>
         <span>{driver?.retired ? t.value.retired : `${km} km`}</span>
         {ratingAfter !== undefined && (
-          <small>{`${Math.round(ratingAfter)} (${gain < 0 ? "−" : "+"}${Math.abs(gain)})`}</small>
+          <small>
+            {words.value.rating}{" "}
+            <span>{`${Math.round(ratingAfter)} (${gain < 0 ? "−" : "+"}${Math.abs(gain)})`}</span>
+          </small>
         )}
       </div>
     </li>
   );
 }
 
-function Rematch({ tableId, accepted }: { tableId: string; accepted?: boolean }) {
+function Rematch({ view, settled }: { view: View; settled: boolean }) {
+  const { tableId, seats, mySeat = 0 } = view;
   const { busy, run } = useCall();
+  const accepted = seats[mySeat]?.wantsRematch;
   const answer = (accept: boolean) => api.tables.answerRematch({ tableId, accept });
   return (
-    <div class="buttons">
+    <>
       <button
         type="button"
         class="primary"
-        disabled={busy || accepted}
+        disabled={busy || !settled || accepted}
         onClick={() => run(() => answer(true))}
       >
         {accepted ? t.value.awaitingRematch : t.value.rematch}
       </button>
-      <button type="button" disabled={busy} onClick={() => run(() => answer(false).then(goHome))}>
+      <button
+        type="button"
+        disabled={busy || !settled}
+        onClick={() => run(() => answer(false).then(goHome))}
+      >
         {t.value.noRematch}
       </button>
-    </div>
+    </>
+  );
+}
+
+/** Where to go from a table that has nothing more to ask. */
+function WayOn({ view, code }: { view: View; code: string }) {
+  return (
+    <>
+      {view.rematchTableId && (
+        <a class="button primary" href={linkTo({ table: view.rematchTableId, code })}>
+          {words.value.toRematch}
+        </a>
+      )}
+      <a class="button" href={linkTo({})}>
+        {t.value.home}
+      </a>
+    </>
   );
 }

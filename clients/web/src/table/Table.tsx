@@ -1,21 +1,19 @@
 // One table, from its waiting room to its rematch.
 
-import { Phase } from "grandprix-client";
-import { useEffect } from "preact/hooks";
+import { Phase, type View } from "grandprix-client";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { explain } from "../Notices";
-import { linkTo, type Route } from "../route";
+import { linkTo } from "../route";
 import { label, t } from "../text";
+import { Message } from "./Message";
 import { Race } from "./Race";
 import { closeReason, useTable } from "./useTable";
 import { WaitingRoom } from "./WaitingRoom";
 
-export function Table(route: Route) {
+export function Table(route: { table: string; code: string }) {
   const { state, error } = useTable(route);
 
-  const rematch = state?.view.rematchTableId;
-  useEffect(() => {
-    if (rematch) location.replace(linkTo({ table: rematch, code: route.code }));
-  }, [rematch]);
+  const code = useAddress(state?.view, route.code);
 
   // So that a player waiting in another tab notices.
   const myMove = Boolean(state?.view.decision?.legalMoves.length);
@@ -30,21 +28,27 @@ export function Table(route: Route) {
   if (!state) return <Message text={t.value.loading} />;
   switch (state.view.phase) {
     case Phase.WAITING:
-      return <WaitingRoom view={state.view} code={route.code} />;
+      return <WaitingRoom {...state} code={code} />;
     case Phase.CANCELLED:
       return <Message text={label(t.value.closeReasons, closeReason(state) ?? 0)} />;
     default:
-      return <Race {...state} />;
+      return <Race {...state} code={code} />;
   }
 }
 
-function Message({ text }: { text: string }) {
-  return (
-    <main class="message">
-      <p>{text}</p>
-      <a class="button" href={linkTo({})}>
-        {t.value.home}
-      </a>
-    </main>
-  );
+/** Keeps the address one that others can open. Returns the code that links to this table need. */
+function useAddress(view: View | undefined, givenCode: string): string {
+  const code = view?.options?.unlisted ? view.inviteCode || givenCode : "";
+  const sawItOpen = useRef(false);
+  useLayoutEffect(() => {
+    if (!view) return;
+    // Only those who were here move on to a rematch. Whoever comes later wants this race.
+    if (view.rematchTableId && sawItOpen.current) {
+      location.replace(linkTo({ table: view.rematchTableId, code }));
+    } else {
+      history.replaceState(null, "", linkTo({ table: view.tableId, code }));
+    }
+    sawItOpen.current ||= !view.closed;
+  }, [view?.tableId, view?.rematchTableId, code]);
+  return code;
 }

@@ -1,31 +1,46 @@
 // A table before the start: who is there, and how to fill the other seats.
 
-import type { View } from "grandprix-client";
+import { type Event, type Player, PlayerKind, type View } from "grandprix-client";
 import { useRef, useState } from "preact/hooks";
 import { CarPicture } from "../art/Car";
 import { Circuit } from "../art/Circuit";
-import { useCall } from "../hooks";
+import { useCall, usePolled } from "../hooks";
+import { RulesButton } from "../Rules";
 import { goHome, linkTo } from "../route";
 import { asPlayer } from "../SignIn";
 import { api, me } from "../session";
-import { driverName, t } from "../text";
+import { driverName, label, t } from "../text";
+import { words } from "../text/table";
+import { roughly } from "./Countdown";
+import type { TableState } from "./useTable";
 
-export function WaitingRoom({ view, code }: { view: View; code: string }) {
+export function WaitingRoom({ view, events, code }: TableState & { code: string }) {
   const { tableId, seats, mySeat, options } = view;
   const { busy, run } = useCall();
-  const creator = view.creatorId === me.value?.playerId;
+  const invitees = useInvitees(view);
+  const myId = me.value?.playerId;
+  const creator = view.creatorId === myId;
+  const invited = seats.some((seat) => seat.reservedFor === myId);
   const open = seats.some((seat) => !seat.taken && !seat.reservedFor);
-  const facts = [
-    `${options?.distanceKm} km`,
-    options?.moveTimer && `${options.moveTimer.seconds} s`,
-    view.rated && t.value.rated,
+  const forBots = options?.admit === PlayerKind.BOT;
+  const admitted = invited || (open && !forBots && !options?.invitedOnly);
+  const news = [
+    t.value.waitingFor(seats.filter((seat) => !seat.taken).length),
+    ...invitees
+      .filter((player) => !player.online && player.playerId !== myId)
+      .map((player) => words.value.inviteeOffline(player.name)),
+    open && someoneDeclined(events) && words.value.inviteeDeclined,
+    mySeat === undefined && !admitted && (forBots ? words.value.forBots : words.value.noSeat),
   ];
-  const button = (words: string, call: () => Promise<unknown>, style = "") => (
-    <button key={words} type="button" class={style} disabled={busy} onClick={() => run(call)}>
-      {words}
+
+  const button = (text: string, call: () => Promise<unknown>, style = "") => (
+    <button key={text} type="button" class={style} disabled={busy} onClick={() => run(call)}>
+      {text}
     </button>
   );
   const join = () => asPlayer(() => api.tables.joinTable({ tableId, inviteCode: code }));
+  const leave = () => api.tables.leaveTable({ tableId }).then(goHome);
+  const cancel = () => api.tables.cancelTable({ tableId }).then(goHome);
 
   return (
     <main class="waiting">
@@ -33,42 +48,78 @@ export function WaitingRoom({ view, code }: { view: View; code: string }) {
       <section class="panel stack">
         <div>
           <h1>{t.value.grid}</h1>
-          <p class="muted">{facts.filter(Boolean).join(" · ")}</p>
+          <p class="muted">{facts(view)}</p>
         </div>
-        <ol class="grid">
-          {seats.map((seat, index) => (
-            <li key={index} class={`seat-${index} ${seat.taken ? "" : "free"}`}>
-              <CarPicture />
-              {seat.taken && <strong>{driverName(seats, index)}</strong>}
-              {!seat.taken && (seat.reservedFor ? t.value.reservedSeat : t.value.freeSeat)}
-              {index === mySeat && <span class="tag">{t.value.you}</span>}
-            </li>
-          ))}
-        </ol>
-        <p role="status">{t.value.waitingFor(seats.filter((seat) => !seat.taken).length)}</p>
-        {mySeat === undefined && button(t.value.takeSeat, join, "primary big")}
+        {mySeat === undefined && admitted && button(t.value.takeSeat, join, "primary big")}
+        <Grid view={view} invitees={invitees} />
+        <p role="status">{news.filter(Boolean).join(" ")}</p>
         {view.inviteCode && <Invite code={view.inviteCode} />}
         {creator && open && (
           <fieldset>
             <legend>{t.value.addBot}</legend>
             <div class="buttons">
-              {Object.entries(t.value.levels).map(([level, words]) =>
-                button(words, () => api.tables.addBot({ tableId, level: Number(level) })),
+              {Object.entries(t.value.levels).map(([level, text]) =>
+                button(text, () => api.tables.addBot({ tableId, level: Number(level) })),
               )}
             </div>
           </fieldset>
         )}
-        {creator &&
-          button(
-            t.value.cancelTable,
-            () => api.tables.cancelTable({ tableId }).then(goHome),
-            "quiet",
-          )}
-        {!creator &&
-          mySeat !== undefined &&
-          button(t.value.leave, () => api.tables.leaveTable({ tableId }).then(goHome), "quiet")}
+        <div class="buttons">
+          <RulesButton />
+          {creator && button(t.value.cancelTable, cancel, "quiet")}
+          {!creator && mySeat !== undefined && button(t.value.leave, leave, "quiet")}
+          {invited && button(t.value.decline, leave, "quiet")}
+        </div>
       </section>
     </main>
+  );
+}
+
+function facts({ options, rated }: View): string {
+  const all = [
+    `${options?.distanceKm} km`,
+    options?.moveTimer && words.value.perTurn(roughly(Number(options.moveTimer.seconds))),
+    words.value.counterRule(label(t.value.counterAttacks, options?.counterAttack ?? 0)),
+    rated && t.value.rated,
+  ];
+  return all.filter(Boolean).join(" · ");
+}
+
+/** Those for whom a seat is kept. A view has only their ids, and not whether they are online. */
+function useInvitees({ seats }: View): Player[] {
+  const ids = seats.map((seat) => seat.reservedFor).filter(Boolean);
+  const read = (signal: AbortSignal) =>
+    Promise.all(ids.map((playerId) => api.players.getPlayer({ playerId }, { signal })));
+  const found = usePolled(read, [ids.join()]) ?? [];
+  return found.flatMap(({ player }) => (player && ids.includes(player.playerId) ? [player] : []));
+}
+
+/** A refusal shows in the log as a seat that was left without having been taken. */
+function someoneDeclined(events: Event[]): boolean {
+  const taken = new Set<number>();
+  return events.some(({ kind }) => {
+    if (kind.case === "seatTaken") taken.add(kind.value.seat);
+    return kind.case === "seatLeft" && !taken.has(kind.value.seat);
+  });
+}
+
+function Grid({ view: { seats, mySeat }, invitees }: { view: View; invitees: Player[] }) {
+  return (
+    <ol class="grid">
+      {seats.map((seat, index) => {
+        const invitee = invitees.find((player) => player.playerId === seat.reservedFor);
+        const vacancy = seat.reservedFor ? t.value.reservedSeat : t.value.freeSeat;
+        return (
+          <li key={index} class={`seat-${index} ${seat.taken ? "" : "free"}`}>
+            <CarPicture />
+            {seat.taken && <strong>{driverName(seats, index)}</strong>}
+            {!seat.taken && <span>{invitee ? words.value.keptFor(invitee.name) : vacancy}</span>}
+            {index === mySeat && <span class="tag">{t.value.you}</span>}
+            {index !== mySeat && seat.away && <span class="chip away">{words.value.away}</span>}
+          </li>
+        );
+      })}
+    </ol>
   );
 }
 

@@ -197,6 +197,8 @@ export const en = {
     [CloseReason.EXPIRED]: "This table waited too long, and has closed.",
     [CloseReason.CANCELLED]: "This table was cancelled.",
     [CloseReason.OPERATOR]: "The server's operator closed this table.",
+    [CloseReason.DECLINED]: "The invitation was declined.",
+    [CloseReason.TOURNAMENT]: "The result counts toward the tournament.",
   },
   errors: {
     [ErrorReason.PLAYER_SUSPENDED]: "Your driver is suspended on this server.",
@@ -205,6 +207,7 @@ export const en = {
     [ErrorReason.TABLE_NOT_FOUND]: "There is no such table. Check the code or the link.",
     [ErrorReason.TABLE_FULL]: "That table has no seat left for you.",
     [ErrorReason.TARGET_RETIRED]: "That car has just retired. Choose again.",
+    [ErrorReason.NOT_CLAIMABLE]: "They are back: the race goes on.",
     [ErrorReason.WRONG_PHASE]: "Too late: the table has moved on.",
     [ErrorReason.DECISION_NOT_OPEN]: "Too late: the race has moved on.",
     [ErrorReason.DECISION_TIMED_OUT]: "Too late: your time ran out.",

@@ -199,6 +199,8 @@ export const fr: typeof en = {
     [CloseReason.EXPIRED]: "Cette table a fermé après une trop longue attente.",
     [CloseReason.CANCELLED]: "Cette table a été annulée.",
     [CloseReason.OPERATOR]: "L’exploitant du serveur a fermé cette table.",
+    [CloseReason.DECLINED]: "L’invitation a été refusée.",
+    [CloseReason.TOURNAMENT]: "Le résultat compte pour le tournoi.",
   },
   errors: {
     [ErrorReason.PLAYER_SUSPENDED]: "Votre pilote est suspendu sur ce serveur.",
@@ -207,6 +209,7 @@ export const fr: typeof en = {
     [ErrorReason.TABLE_NOT_FOUND]: "Cette table n’existe pas. Vérifiez le code ou le lien.",
     [ErrorReason.TABLE_FULL]: "Il n’y a plus de place pour vous à cette table.",
     [ErrorReason.TARGET_RETIRED]: "Cette voiture vient d’abandonner. Choisissez à nouveau.",
+    [ErrorReason.NOT_CLAIMABLE]: "Votre rival est de retour : la course continue.",
     [ErrorReason.WRONG_PHASE]: "Trop tard : la table est passée à autre chose.",
     [ErrorReason.DECISION_NOT_OPEN]: "Trop tard : la course a continué.",
     [ErrorReason.DECISION_TIMED_OUT]: "Trop tard : votre temps est écoulé.",

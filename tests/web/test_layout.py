@@ -1,0 +1,105 @@
+"""Each screen of a table, on small phones, in landscape and on a desktop."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.web.looks import assert_accessible, at_each_size, check_screen
+from tests.web.playing import NAMES, button, card, deal, pass_turn
+from tests.web.site import Player
+
+WIDEST = [letter * 32 for letter in "WMQO"]
+# What is off the screen, or under something else.
+OUT_OF_VIEW = """(all) => all.filter((each) => {
+    const { left, top, right, bottom } = each.getBoundingClientRect();
+    const onTop = document.elementFromPoint((left + right) / 2, (top + bottom) / 2);
+    return left < 0 || top < 0 || right > innerWidth || bottom > innerHeight
+        || !each.contains(onTop);
+}).map((each) => each.outerHTML)"""
+ILLEGIBLE = """(all) => all.filter((each) =>
+    parseFloat(getComputedStyle(each).fontSize) < 12 || each.scrollWidth > each.clientWidth
+).map((each) => each.textContent)"""
+
+
+def check_in_view(page, name, *selectors):
+    for selector in selectors:
+        page.locator(selector).first.wait_for()
+    for size in at_each_size(page, name):
+        assert page.locator(", ".join(selectors)).evaluate_all(OUT_OF_VIEW) == [], size
+        assert page.locator(":is(.hand, .shown) .title").evaluate_all(ILLEGIBLE) == [], size
+    assert_accessible(page)
+
+
+@pytest.mark.parametrize(("names", "locale"), [(NAMES[:2], "en"), (WIDEST, "fr")], ids=["2", "4"])
+def test_the_distance_and_whatever_needs_an_answer_are_in_view(site, new_page, names, locale):
+    cars = len(names)
+    hands = ["GO RED_FLAG REINFORCED_TYRES", "GO PUNCTURE", "GO", ""][:cars]
+    table, me, *rivals = deal(
+        site, *hands, names=names, distanceKm=700, moveTimer="900s", counterTimer="60s"
+    )
+
+    def check(name, *selectors):
+        always = [".plaque h1", ".tools > button:last-of-type", ".dock :is(h2, button)"]
+        check_in_view(page, f"{name}-{cars}", *always, *selectors)
+
+    for player in [me, *rivals[:2]]:
+        player.move(table, "PLAY", "GO")
+    for rival in rivals[2:]:
+        pass_turn(table, rival)
+    page = new_page(me, locale=locale, has_touch=True)
+    page.goto(site.table(table))
+    card(page, {"en": "Red flag", "fr": "Drapeau rouge"}[locale]).tap()
+    expect(page.locator(".plaque h1")).to_have_text("700 km")
+    check("turn", ".answers", ".driver .km", "[role=timer]")
+
+    pass_turn(table, me)
+    rivals[0].move(table, "PLAY", "PUNCTURE", target=0)
+    check("counter", ".attacked .answers :enabled", ".driver .km", "[role=timer]")
+
+    for rival in rivals:
+        rival.resign(table)
+    check_in_view(page, f"ranking-{cars}", ".ranking .buttons:not(.settling) > *", ".step")
+
+    page.locator(".ranking .quiet").tap()
+    page.get_by_role("slider").fill(str(cars + 2))
+    check_in_view(page, f"replay-{cars}", ".plaque h1", ".replay .dock :is(button, input)")
+
+
+def test_a_phone_has_the_log_and_the_rules_without_leaving_the_race(site, new_page):
+    table, ada, bruno = deal(site, "GO", "GO")
+    ada.move(table, "PLAY", "GO")
+    page = new_page(ada, viewport={"width": 360, "height": 560}, has_touch=True)
+    page.goto(site.table(table))
+    expect(page.locator(".latest")).to_have_text("Ada plays Go!")
+    button(page, "Race log").tap()
+    check_in_view(page, "log", ".log li", ".side button", ".hand button")
+
+    button(page, "How to play").tap()
+    rules = page.get_by_role("dialog", name="How to play")
+    expect(rules.get_by_role("row").nth(4)).to_have_text("PunctureSpare wheelReinforced tyres")
+    bruno.move(table, "PLAY", "GO")
+    expect(rules.get_by_role("status")).to_have_text("Your turn")
+    check_in_view(page, "rules", "dialog[open] header")
+    page.keyboard.press("1")  # The hand's shortcuts don't reach through the rules.
+    page.keyboard.press("Escape")
+    expect(button(page, "How to play")).to_be_focused()
+    expect(page.locator(".hand [aria-pressed=true]")).to_have_count(0)
+
+
+def test_the_rules_open_from_home_in_french(site, new_page):
+    page = new_page(locale="fr")
+    page.goto(site.url)
+    button(page, "Comment jouer").click()
+    expect(page.get_by_role("dialog")).to_contain_text("Une zone lente limite à 50 km")
+    check_in_view(page, "rules-fr", "dialog[open] header")
+
+
+def test_the_waiting_room_from_both_sides(site, new_page):
+    host, guest, invitee = (Player(site, name) for name in WIDEST[:3])
+    table = host.create(seats=4, invitees=[invitee.id], moveTimer="60s")
+    page = new_page(guest, locale="fr")
+    page.goto(site.table(table))
+    check_in_view(page, "grid-guest", ".waiting .big")
+    page = new_page(host)
+    page.goto(site.table(table))
+    expect(page.get_by_text("500 km · 60 s a turn · Counter-attacks: Ask")).to_be_visible()
+    check_screen(page, "grid-host")
