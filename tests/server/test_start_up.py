@@ -166,8 +166,10 @@ def test_every_flag_is_also_a_variable(flag, monkeypatch, no_variables):
         "--trusted-proxy": ["192.0.2.0/24", "::1"],
         "--log-level": ["DEBUG"],
         "--no-limits": ["true"],
+        "--members-only": ["true"],
+        "--admin-key": ["7" * 16],
     }.get(flag, ["7"])
-    given = parsed(*[flag] if flag == "--no-limits" else [f"{flag}={it}" for it in values])
+    given = parsed(*[flag] if values == ["true"] else [f"{flag}={it}" for it in values])
     monkeypatch.setenv(variable_of(flag), ", ".join(values))
     assert parsed() == given != Settings()
     assert len(flags()) == len(fields(Settings))

@@ -64,7 +64,9 @@ class Provider:
             message = "the server can't get the identity provider's keys: try again"
             raise CallError(pb.ERROR_REASON_PROVIDER_UNAVAILABLE, message)
         if claims is None:
-            raise _refused("is not signed by any of the provider's keys")
+            known = any(key.key_id == header.get("kid") for key in self.keys.keys)
+            hint = "" if known or "kid" not in header else ", and none that is usable has its kid"
+            raise _refused(f"is not signed by any of the provider's keys{hint}")
         if not is_subject(claims["sub"]):
             raise _refused(f"needs a sub of 1 to {LONGEST_SUBJECT} printable characters")
         return Identity(claims["sub"], self._issuer)

@@ -53,6 +53,7 @@ class SigningKeys:
         self._readings = SharedWork(self._read_or_warn)
         self._asked: asyncio.Future[None] | None = None
         self._asked_at = -math.inf
+        self._logged: list[object] = []
 
     async def check_file(self) -> None:
         """A provider may be down when the server starts, but a file has to be right."""
@@ -77,6 +78,9 @@ class SigningKeys:
             self.keys = await self._read()
         except _Unusable as error:
             log.warning("cannot get the provider's keys", cause=str(error), kept=len(self.keys))
+        if (key_ids := [key.key_id for key in self.keys]) != self._logged:
+            log.info("the provider's keys", key_ids=key_ids)
+            self._logged = key_ids
 
     async def _read(self) -> list[Key]:
         try:

@@ -97,7 +97,7 @@ async def test_a_bad_jwt_says_why_and_changes_nothing(node, signer):
         (jwt.encode(claims, None, "none"), "must be signed with one of"),
         (jwt.encode(claims, "k" * 32, "HS256", {"kid": "one"}), "must be signed with one of"),
         (Signer().sign(), "not signed by any"),
-        (Signer("two").sign(), "not signed by any"),
+        (Signer("two").sign(), "none that is usable has its kid"),
         (f"{head}.{signer.sign('bob').split('.')[1]}.{signature}", "not signed by any"),
         (f"{head}.{body}.", "not signed by any"),
         (signer.sign(exp=time.time() - 60), "has expired"),
