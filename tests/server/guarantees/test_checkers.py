@@ -119,6 +119,10 @@ def leaked_moves(history, _):
     an_update(history, spectator=True).view.decision.legal_moves.add(action=pb.ACTION_ACCEPT)
 
 
+def leaked_reasons(history, _):
+    an_update(history, spectator=True).view.decision.unplayable.add(move={"card": pb.CARD_GO})
+
+
 def an_early_secret(history, replay):
     an_update(history).view.result.CopyFrom(replay.view.result)
 
@@ -149,7 +153,7 @@ FAULTS = {
     check.durable: [an_event_that_was_never_stored, a_view_past_the_log, a_lost_move],
     check.atomic: [a_torn_update],
     check.safe_to_retry: [a_wrong_ack, a_refused_retry, a_refused_move_that_counted],
-    check.secret: [a_leaked_draw, a_leaked_hand, leaked_moves, an_early_secret],
+    check.secret: [a_leaked_draw, a_leaked_hand, leaked_moves, leaked_reasons, an_early_secret],
     check.complete: [no_view, a_missing_legal_move, own_cards_withheld],
     check.verifiable: [another_commitment, a_rigged_deal],
 }

@@ -66,6 +66,7 @@ async def test_those_who_ask_hear_of_a_player_going_and_coming_back(site):
             assert (await next_view(released)).events
 
 
+@on_both_ports
 async def test_a_watch_on_play_can_ask_for_presence(node):
     game = await Game.start(node)
 
