@@ -11,7 +11,7 @@ from grandprix import v1 as pb
 from grandprix.replay import verify_replay
 from tests.support.game import Game, asking, deck_dealing, kinds, seconds, stack
 from tests.support.lobby import BEGINNER, at_once, create
-from tests.support.marks import on_both_ports, on_both_stores
+from tests.support.marks import each_transport_and_store, on_both_stores
 from tests.support.presence import away, following, hung_up, passing, settled
 from tests.support.user import refused
 from tests.support.waiting import eventually, next_where
@@ -37,8 +37,7 @@ async def next_view(stream):
     return (await next_where(stream, lambda it: it.update.HasField("view"))).update
 
 
-@on_both_stores
-@on_both_ports
+@each_transport_and_store
 async def test_those_who_ask_hear_of_a_player_going_and_coming_back(site):
     game = await Game.start(site)
     ann, bob = game.users
@@ -66,7 +65,7 @@ async def test_those_who_ask_hear_of_a_player_going_and_coming_back(site):
             assert (await next_view(released)).events
 
 
-@on_both_ports
+@pytest.mark.parametrize("transport", ["grpc", "socket"])
 async def test_a_watch_on_play_can_ask_for_presence(node):
     game = await Game.start(node)
 
@@ -185,8 +184,7 @@ async def test_moves_polls_and_heartbeats_write_no_presence_and_a_close_clears_i
     await eventually(cleared)
 
 
-@on_both_stores
-@on_both_ports
+@each_transport_and_store
 async def test_a_rival_claims_the_race_once_the_time_has_come(site, clock):
     game = await Game.start(site, **claims(30))
     mover, rival, claim = await roles(game)

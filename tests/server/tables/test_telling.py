@@ -9,7 +9,7 @@ from grandprix import v1 as pb
 from grandprix_engine import Card
 from tests.support.game import Game, asking, seconds
 from tests.support.lobby import BOT, create
-from tests.support.marks import on_both_ports, on_both_stores
+from tests.support.marks import each_transport_and_store, on_both_stores
 from tests.support.presence import away, passing
 from tests.support.user import outcome, refused, seat
 from tests.support.waiting import next_where
@@ -48,6 +48,17 @@ async def test_every_play_is_legal_or_has_the_reason_that_submitting_it_gives(st
     assert len(reasons) >= 4
 
 
+async def test_a_deleted_player_has_no_name_in_any_frame(node):
+    game = await Game.start(node, seats=3)
+    await game.users[1].DeletePlayer()
+    await passing([node], 6)
+    assert 0 in away(await game.view())
+    await game.users[2].Resign(table_id=game.id)
+    frames = (await node.spectator.ListFrames(table_id=game.id)).frames
+    assert len(frames) == 3
+    assert "Player 1" not in {frame.view.seats[1].name for frame in frames}
+
+
 async def test_a_bot_is_spared_the_reasons(node):
     bots = await node.players(2, BOT)
     _, view = await Game(bots, await seat(bots, seed="why not")).turn()
@@ -55,8 +66,7 @@ async def test_a_bot_is_spared_the_reasons(node):
     assert not view.decision.unplayable
 
 
-@on_both_stores
-@on_both_ports
+@each_transport_and_store
 async def test_frames_are_what_a_spectator_and_each_seat_saw(site):
     game, seen = await Game.start(site, seats=3, unlisted=True), []
     code = (await game.view()).invite_code
@@ -85,7 +95,7 @@ async def test_frames_are_what_a_spectator_and_each_seat_saw(site):
 
 @on_both_stores
 async def test_my_tables_have_the_decision_and_public_listings_do_not(site):
-    game = await Game.start(site, claim_after={"seconds": 60})
+    game = await Game.start(site, claim_after={"seconds": 60}, counter_attack=pb.COUNTER_ATTACK_OFF)
     await game.step(None, None)
     await passing(site.nodes, 6)
     public = (await site.spectator.view(game.id)).decision
@@ -97,8 +107,7 @@ async def test_my_tables_have_the_decision_and_public_listings_do_not(site):
     assert not (await user.ListTables(mine=True)).tables[0].HasField("decision")
 
 
-@on_both_stores
-@on_both_ports
+@each_transport_and_store
 async def test_an_inbox_hears_of_turns_at_most_once_a_second_and_only_if_it_asks(site, clock):
     game = await Game.start(site)
     ann = game.users[0]
