@@ -68,9 +68,16 @@ async def test_a_table_reads_the_same_after_leaving_memory(node):
     game = await Game.start(node, counter_attack="COUNTER_ATTACK_AUTOMATIC", seed="asleep")
     for _ in range(10):
         await game.step()
-    before = await game.events(), await game.turn()
+
+    async def read():
+        mover, view = await game.turn()
+        for each in view.seats:
+            each.ClearField("away")  # which the passing time does change
+        return await game.events(), mover, view
+
+    before = await read()
     await until_out_of_memory(node, game.id)
-    assert (await game.events(), await game.turn()) == before
+    assert await read() == before
 
 
 async def test_streams_reopened_rapidly_miss_nothing_and_leave_nothing_open(node, history):
