@@ -60,6 +60,8 @@ async def test_everything_reads_as_it_did(known, players):
         if decision := then["view"].get("decision"):  # a slow start counts as an outage
             deadline = ParseDict(decision.pop("deadline"), Timestamp())
             assert 0 <= now.view.decision.deadline.seconds - deadline.seconds < 60
+        for seat in then["view"]["seats"]:
+            seat.pop("away", None)  # which is of the moment, and isn't stored
         assert as_then(MessageToDict(now), then) == then, name
     board = MessageToDict(await ann.ListLeaderboard())
     assert as_then(board, known["leaderboard"]) == known["leaderboard"]

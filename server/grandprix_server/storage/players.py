@@ -73,17 +73,26 @@ class PlayerRecords:
     async def with_ranks(self, players: list[pb.Player]) -> list[pb.Player]:
         """Fills in `rank`, which the other methods leave at 0."""
         for kind in {player.kind for player in players if player.rated_races}:
-            rated = [player for player in players if player.kind == kind and player.rated_races]
-            top = await self._database.run(
-                f"SELECT player_id FROM players WHERE {_ON_THE_BOARD} AND rating >= $2 "
-                f"{_BEST_FIRST} LIMIT {RANKED}",
+            last = await self._database.run(
+                f"SELECT rating FROM players WHERE {_ON_THE_BOARD} {_BEST_FIRST} "
+                f"LIMIT 1 OFFSET {RANKED - 1}",
                 kind,
-                min(player.rating for player in rated),
             )
-            ranks = {row[0]: rank for rank, row in enumerate(top, 1)}
-            for player in rated:
-                player.rank = ranks.get(player.player_id, 0)
+            rated = [it for it in players if it.kind == kind and it.rated_races]
+            if near_the_top := [it for it in rated if not last or it.rating >= last[0][0]]:
+                ranks = await self._ranks(kind, min(it.rating for it in near_the_top))
+                for player in near_the_top:
+                    player.rank = ranks.get(player.player_id, 0)
         return players
+
+    async def _ranks(self, kind: int, down_to: float) -> dict[str, int]:
+        top = await self._database.run(
+            f"SELECT player_id FROM players WHERE {_ON_THE_BOARD} AND rating >= $2 "
+            f"{_BEST_FIRST} LIMIT {RANKED}",
+            kind,
+            down_to,
+        )
+        return {row[0]: rank for rank, row in enumerate(top, 1)}
 
     async def get(self, player_id: str) -> pb.Account | None:
         return next(iter(await self._select("WHERE player_id = $1", player_id)), None)

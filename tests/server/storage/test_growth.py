@@ -125,7 +125,8 @@ async def test_no_call_or_chore_reads_through_the_history(start_node, clock, dat
     await node.stop()
 
     # Ranks come from the top of a leaderboard, and an erasure reads whole logs: both are bounded.
-    bounded = re.compile(rf"LIMIT {RANKED}$|FROM log WHERE table_id = '\w+' ORDER BY position")
+    top = rf"LIMIT ({RANKED}|1 OFFSET {RANKED - 1})$"
+    bounded = re.compile(rf"{top}|FROM log WHERE table_id = '\w+' ORDER BY position")
     costly = {text: steps for text, steps in meter.steps.items() if steps > MOST_STEPS}
     assert {text: steps for text, steps in costly.items() if not bounded.search(text)} == {}
     with closing(connect(database)) as planner:  # a count of a whole SQL table is a single step

@@ -8,7 +8,14 @@ Either kind also runs on a database with no rows at all, to make the target of a
 from collections.abc import Awaitable, Callable
 
 from grandprix_server.storage.database import Transaction
-from grandprix_server.storage.migrations import format_1, format_2, format_3, format_4, format_5
+from grandprix_server.storage.migrations import (
+    format_1,
+    format_2,
+    format_3,
+    format_4,
+    format_5,
+    format_6,
+)
 
 Migration = str | Callable[[Transaction], Awaitable[None]]
 
@@ -18,4 +25,5 @@ MIGRATIONS: list[Migration] = [
     format_3.SCHEMA,
     format_4.SCHEMA,
     format_5.migrate,
+    format_6.SCHEMA,
 ]
