@@ -155,6 +155,18 @@ const scenarios = {
     bruno.close();
   },
 
+  async "a revoked token"() {
+    const { ada, table } = await race();
+    const inbox = follow(ada.watchMyTables());
+    await inbox.reaches(Boolean);
+    const [{ tokenId }] = (await ada.players.listTokens({})).tokens;
+    await ada.players.revokeToken({ tokenId });
+    for (const { ended } of [table, inbox]) {
+      await assert.rejects(ended, refused(ErrorReason.TOKEN_INVALID));
+    }
+    assert.notEqual(ada.outages.at(-1), true);
+  },
+
   async "a call whose answer is lost"() {
     const ada = await player("Ada");
     const beside = connect({ url: direct, token: ada.token });

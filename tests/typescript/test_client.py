@@ -88,12 +88,11 @@ def run(project, shared_server):
                 if node.returncode is None:
                     node.kill()
                     await node.wait()
-        assert (node.returncode, errors.decode()) == (0, ""), errors.decode()
+        assert (node.returncode, errors.decode()) == (0, ""), f"{sockets}: {errors.decode()}"
 
     return run
 
 
-@pytest.mark.parametrize("sockets", ["open", "refused"])
 @pytest.mark.parametrize(
     "scenario",
     [
@@ -104,10 +103,13 @@ def run(project, shared_server):
         "cancelled in an outage",
         "refusals",
         "another token",
+        "a revoked token",
     ],
 )
-async def test_on_a_socket_and_without(run, scenario, sockets):
-    await run(scenario, sockets)
+async def test_on_a_socket_and_without(run, scenario):
+    async with asyncio.TaskGroup() as both:
+        both.create_task(run(scenario, "open"))
+        both.create_task(run(scenario, "refused"))
 
 
 @pytest.mark.parametrize(

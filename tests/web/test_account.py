@@ -71,7 +71,7 @@ def test_renaming_and_a_second_device_by_its_qr_code(site, new_page):
     expect(phone.get_by_label("Votre identifiant")).to_have_value(ada.id)
 
     confirm(page, "Close")
-    expect(page.get_by_text("Navigateur web")).to_be_visible()
+    expect(page.get_by_text("Web browser")).to_be_visible()
     button(page, "Remove").click()
     confirm(page, "Remove")
     phone.reload()

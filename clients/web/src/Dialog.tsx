@@ -19,9 +19,12 @@ interface Props {
   /** For what can't be undone: the focus starts on Cancel. */
   grave?: boolean;
   children?: ComponentChildren;
+  /** Other ways on, under the buttons. */
+  footer?: ComponentChildren;
 }
 
-export function Dialog({ title, onClose, action, onSubmit, errors, grave, children }: Props) {
+export function Dialog(props: Props) {
+  const { title, onClose, action, onSubmit, errors, grave, children, footer } = props;
   const dialog = useRef<HTMLDialogElement>(null);
   const [error, setError] = useState<unknown>();
   const { busy, run } = useCall(setError);
@@ -67,6 +70,7 @@ export function Dialog({ title, onClose, action, onSubmit, errors, grave, childr
           </button>
         </div>
       </form>
+      {footer && <div class="stack otherwise">{footer}</div>}
     </dialog>
   );
 }

@@ -59,6 +59,14 @@ function NameDialog() {
       errors={{ [ErrorReason.INVALID_FIELD]: t.value.badName }}
       onSubmit={register}
       onClose={close}
+      footer={
+        location.hash !== "#account" && (
+          <>
+            <ProviderButton />
+            <a href="#account">{words.value.haveDriver}</a>
+          </>
+        )
+      }
     >
       {replaced && <p class="muted">{words.value.staysHere(replaced.name)}</p>}
       <label>
@@ -70,12 +78,6 @@ function NameDialog() {
           {t.value.registrationKey}
           <input name="registrationKey" type="password" required />
         </label>
-      )}
-      {location.hash !== "#account" && (
-        <>
-          <ProviderButton />
-          <a href="#account">{words.value.haveDriver}</a>
-        </>
       )}
     </Dialog>
   );

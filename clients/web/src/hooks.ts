@@ -1,5 +1,5 @@
 // Calls and subscriptions, tied to the life of a component.
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { dismiss, report } from "./Notices";
 import { screenSignal, waitingPresses } from "./screen";
 import { me } from "./session";
@@ -43,7 +43,7 @@ export function useCall(onRefusal: (error: unknown) => void = report) {
   const [busy, setBusy] = useState(false);
   const running = useRef(false); // A second tap can come before the next render.
   const unmounted = useMemo(() => new AbortController(), []);
-  useEffect(() => () => unmounted.abort(), []);
+  useLayoutEffect(() => () => unmounted.abort(), []);
 
   async function run(call: (signal: AbortSignal) => Promise<unknown>) {
     if (running.current) return;

@@ -9,7 +9,7 @@ import { api } from "../session";
 import { language } from "../text";
 import { words } from "../text/account";
 import { Copyable } from "./Copyable";
-import { deviceLink } from "./Tokens";
+import { deviceLink, LABELS } from "./Tokens";
 
 export function Devices() {
   const [issued, setIssued] = useState("");
@@ -19,7 +19,7 @@ export function Devices() {
   const w = words.value;
 
   async function add(signal: AbortSignal) {
-    setIssued((await api.players.createToken({ label: w.unusedLink }, { signal })).token);
+    setIssued((await api.players.createToken({ label: LABELS.link }, { signal })).token);
   }
 
   return (
@@ -28,7 +28,7 @@ export function Devices() {
       {listed?.tokens.map((device) => (
         <div class="named" key={device.tokenId}>
           <div>
-            <strong>{device.current ? w.thisDevice : device.label || w.unnamed}</strong>
+            <strong>{device.current ? w.thisDevice : nameOf(device)}</strong>
             <small>{w.added(dateOf(device))}</small>
           </div>
           {!device.current && (
@@ -44,8 +44,8 @@ export function Devices() {
 
       {issued && (
         <Dialog title={w.addDevice} onClose={() => setIssued("")}>
-          <p>{w.scan}</p>
           <QrCode text={deviceLink(issued)} />
+          <p>{w.scan}</p>
           <Copyable label={w.link} text={deviceLink(issued)} />
           <Copyable label={w.token} text={issued} />
         </Dialog>
@@ -53,7 +53,7 @@ export function Devices() {
       {removing && (
         <Dialog
           grave
-          title={w.removeTitle(removing.label || w.unnamed)}
+          title={w.removeTitle(nameOf(removing))}
           action={w.remove}
           onSubmit={(_, signal) =>
             api.players.revokeToken({ tokenId: removing.tokenId }, { signal })
@@ -65,6 +65,12 @@ export function Devices() {
       )}
     </section>
   );
+}
+
+function nameOf({ label }: TokenInfo): string {
+  if (label === LABELS.browser) return words.value.browser;
+  if (label === LABELS.link) return words.value.unusedLink;
+  return label || words.value.unnamed;
 }
 
 function dateOf({ createdAt }: TokenInfo): string {

@@ -9,6 +9,7 @@ import { become, identityOf, me, playersAs } from "../session";
 import { t } from "../text";
 import { words } from "../text/account";
 import { backFromProvider, goToProvider, providerName } from "./oidc";
+import { LABELS } from "./Tokens";
 
 /** The token that this page got by signing in, if it did. */
 export const signedIn = signal("");
@@ -42,7 +43,7 @@ async function signIn(
   token: string,
   signal: AbortSignal,
 ) {
-  const fields = { ...request, link: Boolean(token), label: words.value.browser };
+  const fields = { ...request, link: Boolean(token), label: LABELS.browser };
   const identity = identityOf(await playersAs(token).signIn(fields, { signal }));
   become(identity);
   signedIn.value = identity.token;

@@ -7,6 +7,9 @@ import { route } from "../route";
 import { become, type Identity, identityOf, isToken, me, playersAs } from "../session";
 import { words } from "../text/account";
 
+/** As the server stores them. Each device shows them in its own language. */
+export const LABELS = { browser: "Web browser", link: "Link or token" };
+
 export function deviceLink(token: string): string {
   return new URL(`#account&${new URLSearchParams({ token })}`, location.href).href;
 }
@@ -27,7 +30,7 @@ async function ownerOf(token: string, signal: AbortSignal): Promise<Identity> {
 
 /** This device gets a token of its own, so that signing out here leaves the one given valid. */
 async function adopt(given: Identity, signal: AbortSignal) {
-  const label = words.value.browser;
+  const label = LABELS.browser;
   const { token } = await playersAs(given.token).createToken({ label }, { signal });
   become({ ...given, token });
 }

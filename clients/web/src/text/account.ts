@@ -10,7 +10,7 @@ export const words = translated(
     notKnown: (name: string) =>
       `The server doesn't know ${name} at the moment. Their token is kept here, and tried again.`,
     yourId: "Your id",
-    idUse: "It is public, and tells you from anyone with the same name.",
+    idUse: "It is public, and sets you apart from anyone with the same name.",
     copy: "Copy",
     copied: "Copied",
     rename: "Rename",
@@ -18,7 +18,7 @@ export const words = translated(
 
     devices: "Your devices",
     thisDevice: "This device",
-    unnamed: "First device",
+    unnamed: "Unnamed device",
     browser: "Web browser",
     unusedLink: "Link or token",
     added: (date: string) => `Added ${date}`,
@@ -82,7 +82,7 @@ export const words = translated(
 
     devices: "Vos appareils",
     thisDevice: "Cet appareil",
-    unnamed: "Premier appareil",
+    unnamed: "Appareil sans nom",
     browser: "Navigateur web",
     unusedLink: "Lien ou jeton",
     added: (date) => `Ajouté le ${date}`,
