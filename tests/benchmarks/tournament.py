@@ -71,9 +71,11 @@ async def bots(rounds, database):
         for player in players:
             assert player.cancel(), player.exception()
         tables = [it async for it in organizer.list_tables(tournament_id=made.tournament_id)]
+        making = [line["seconds"] for line in server.logs("round started")]
     assert_is_recount(final, tables)
     assert {line.races for line in final.standings} == {rounds * RACES_PER_ROUND}
     print(f"{len(tables)} races and {moves[0]} moves in {seconds:.0f} s, as recounted.")
+    print("Seconds to make each round:", *making)
     print(f"The server's CPU: {cpu:.0f} s, or {1e6 * cpu / moves[0]:.0f} µs a move.")
     return True
 

@@ -41,8 +41,10 @@ log = structlog.get_logger()
 
 MOST_ROUNDS_BY_DEFAULT = 20
 _TABLES_AT_ONCE = 12
+_TABLES_AT_ONCE_WHEN_LATE = 250
 _TABLES_PER_COLLECTION = 20
 _SPREAD_SECONDS = 1.2
+_LATE_SECONDS = 1.4
 _LONGEST_GAP = 0.003
 _HEAD_START_SECONDS = 5
 """For the node that planned a round to make its tables, before the others join in."""
@@ -98,7 +100,8 @@ class Director:
 
     async def attend_to(self, tournament_id: str) -> None:
         """Do what is due now, and wait for it. The caller's going away doesn't stop it."""
-        await asyncio.shield(spawn(self._look(tournament_id)))
+        for _ in range(2):  # if another node plans the round first, help to make its tables
+            await asyncio.shield(spawn(self._look(tournament_id, head_start=0)))
 
     def _wake(self, tournament_id: str) -> None:
         self._news.add(tournament_id)
@@ -113,11 +116,11 @@ class Director:
         finally:
             del self._tasks[tournament_id]
 
-    async def _look(self, tournament_id: str) -> int:
+    async def _look(self, tournament_id: str, head_start: float = _HEAD_START_SECONDS) -> int:
         """Returns how many tables are still racing. After a failure, a chore tries again."""
         try:
             async with self._looking.hold([tournament_id]):
-                return await self._advance(await self._records.get(tournament_id))
+                return await self._advance(await self._records.get(tournament_id), head_start)
         except (StoreUnavailable, TournamentNotFound):
             return 0
         except Exception:
@@ -126,10 +129,10 @@ class Director:
                 log.exception("a tournament failed", tournament_id=tournament_id)
             return 0
 
-    async def _advance(self, it: Tournament) -> int:
+    async def _advance(self, it: Tournament, head_start: float) -> int:
         now = self._clock.now()
         if it.in_a_round:
-            return await self._see_round_through(it)
+            return await self._see_round_through(it, head_start)
         if _is_due(it, now) and it.phase == pb.PHASE_WAITING:
             await self._records.change(it.tournament_id, partial(lifecycle.stop_waiting, now=now))
         elif _is_due(it, now):
@@ -164,23 +167,29 @@ class Director:
                 return
 
     async def _make_tables(self, it: Tournament, number: int, races: Sequence[RoundRace]) -> None:
-        """Evenly over a moment, so that moves find the event loop free in between."""
+        """Evenly over a moment, so that moves find the event loop free in between.
+
+        Bots start racing at the first tables, and may leave it no free time. The rest then go in
+        bulk, or the last entrants would wait for most of the round.
+        """
         begun, gap = time.monotonic(), min(_LONGEST_GAP, _SPREAD_SECONDS / len(races))
-        waiting = enumerate(races)
-
-        async def make_in_turn() -> None:
-            for index, race in waiting:
-                await asyncio.sleep(begun + index * gap - time.monotonic())
+        making: set[asyncio.Task[None]] = set()
+        try:
+            for index, race in enumerate(races, 1):
+                if (early := begun + index * gap - time.monotonic()) > 0:
+                    await asyncio.sleep(early)
+                late = time.monotonic() - begun > _LATE_SECONDS
+                if len(making) >= (_TABLES_AT_ONCE_WHEN_LATE if late else _TABLES_AT_ONCE):
+                    done, making = await asyncio.wait(making, return_when=asyncio.FIRST_COMPLETED)
+                    await asyncio.gather(*done)
                 if self._stopped:
-                    return
-                await self._make_table(it, number, race)
-                if index % _TABLES_PER_COLLECTION == _TABLES_PER_COLLECTION - 1:
+                    break
+                making.add(spawn(self._make_table(it, number, race)))
+                if index % _TABLES_PER_COLLECTION == 0:
                     gc.collect(0)  # left to itself, it would stop everything for 20 ms
-
-        makers = [make_in_turn() for _ in range(_TABLES_AT_ONCE)]
-        for outcome in await asyncio.gather(*makers, return_exceptions=True):
-            if outcome:
-                raise outcome
+            await asyncio.gather(*making)
+        finally:  # none outlives a failure
+            await asyncio.gather(*making, return_exceptions=True)
 
     async def _make_table(self, it: Tournament, number: int, race: RoundRace) -> None:
         options = pb.TableOptions()
@@ -199,10 +208,10 @@ class Director:
                 continue
             return
 
-    async def _see_round_through(self, it: Tournament) -> int:
+    async def _see_round_through(self, it: Tournament, head_start: float) -> int:
         now, cancelled = self._clock.now(), it.phase == pb.PHASE_CANCELLED
         unmade, racing = await self._store.rounds.unfinished(it.tournament_id, it.round)
-        if unmade and (cancelled or now > (it.round_began_at or 0) + _HEAD_START_SECONDS):
+        if unmade and (cancelled or not head_start or now > (it.round_began_at or 0) + head_start):
             # Even when cancelled: only a table that exists keeps another node from making it.
             await self._make_tables(it, it.round, unmade)
             unmade, racing = await self._store.rounds.unfinished(it.tournament_id, it.round)

@@ -40,8 +40,9 @@ async def test_a_round_that_a_crash_cut_short_is_completed_once(site, clock, ope
     for node in site.nodes:
         fail_after(node, 1)
     await cup.start()
-    [made] = await cup.tables()
-    await cup.settle(made)
+    made = await eventually(cup.tables)
+    assert len(made) <= len(site.nodes)
+    await cup.settle(made[0])
     assert (await operate("check"))[0].endswith("Tournaments: 1.")
     await site.restart(cup.organizer, *cup.entrants)
     clock.skip(6)

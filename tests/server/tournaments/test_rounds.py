@@ -8,7 +8,7 @@ from itertools import combinations, pairwise
 import pytest
 
 from grandprix import v1 as pb
-from grandprix.replay import parse_replay, verify_replay
+from grandprix.replay import parse_replay, replay_json, verify_replay
 from tests.support.game import kinds, seconds
 from tests.support.marks import each_port_and_store, on_both_stores, on_the_web_port
 from tests.support.probes import metric
@@ -238,4 +238,5 @@ async def test_a_replays_json_has_no_name_that_the_first_verifier_lacks(node):
     [table] = await cup.tables()
     served = await node.transport.http.post(path_of("GetReplay"), json={"tableId": table.table_id})
     replay = (await cup.organizer.GetReplay(table_id=table.table_id)).replay
-    assert "tournament" not in served.text.lower() and parse_replay(served.content) == replay
+    for text in (served.text, replay_json(replay)):
+        assert "tournament" not in text.lower() and parse_replay(text.encode()) == replay
