@@ -93,11 +93,11 @@ export function Hand(state: TableState) {
                     cardName(card) + (playsOf(card).length ? `, ${t.value.playable}` : "")
                   }
                   aria-pressed={picked?.index === index}
+                  aria-keyshortcuts={aiming ? undefined : `${index + 1}`}
                   data-twice={picked?.index !== index}
                   onClick={() => click(index, card)}
                 >
                   <CardFace card={card} />
-                  {!aiming && <kbd>{index + 1}</kbd>}
                 </button>
               </li>
             ))}

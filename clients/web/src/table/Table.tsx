@@ -1,7 +1,7 @@
 // One table, from its waiting room to its rematch.
 
 import { Phase, type View } from "grandprix-client";
-import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { explain } from "../Notices";
 import { linkTo } from "../route";
 import { label, t } from "../text";
@@ -14,15 +14,6 @@ export function Table(route: { table: string; code: string }) {
   const { state, error } = useTable(route);
 
   const code = useAddress(state?.view, route.code);
-
-  // So that a player waiting in another tab notices.
-  const myMove = Boolean(state?.view.decision?.legalMoves.length);
-  useEffect(() => {
-    if (myMove) document.title = `${t.value.yourTurn} · Grand Prix`;
-    return () => {
-      document.title = "Grand Prix";
-    };
-  }, [myMove, t.value]);
 
   if (error !== undefined) return <Message text={explain(error)} />;
   if (!state) return <Message text={t.value.loading} />;

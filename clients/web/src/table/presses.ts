@@ -7,16 +7,16 @@ const SAME_SPOT_PX = 30;
 /** About what it takes to notice that the screen has changed. */
 const SETTLE_MS = 600;
 
-let last: { event: MouseEvent; control: Element; atTable: boolean; twice: boolean } | undefined;
+let last: { event: MouseEvent; control: Element; guarded: boolean; twice: boolean } | undefined;
 
 /** Drops the second half of a double press, unless the first was on a control with `data-twice`. */
 function dropSecondPress(event: MouseEvent) {
   const control = (event.target as Element).closest("button, a");
   if (!control) return;
-  const atTable = control.closest(".race, .waiting") !== null;
+  const guarded = control.closest(".race, .waiting, .lobby") !== null;
   if (
     last &&
-    (atTable || last.atTable) &&
+    (guarded || last.guarded) &&
     event.timeStamp - last.event.timeStamp < DOUBLE_PRESS_MS
   ) {
     const moved = Math.hypot(event.x - last.event.x, event.y - last.event.y);
@@ -27,7 +27,7 @@ function dropSecondPress(event: MouseEvent) {
       return;
     }
   }
-  last = { event, control, atTable, twice: control.matches("[data-twice=true]") };
+  last = { event, control, guarded, twice: control.matches("[data-twice=true]") };
 }
 addEventListener("click", dropSecondPress, { capture: true });
 

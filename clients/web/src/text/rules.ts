@@ -5,7 +5,7 @@ export const words = translated(
   {
     title: "How to play",
     goal: "Be the first to land exactly on the finish line. If the cards run out first, the car that got furthest wins.",
-    turn: "Your turn",
+    turn: "Each turn",
     turnSteps: [
       "You draw up to seven cards, then play one or discard one.",
       "Pick a card to see what it does, or why it can't be played. Pick it again to play it.",
@@ -37,7 +37,7 @@ export const words = translated(
   {
     title: "Comment jouer",
     goal: "Franchissez la ligne avant les autres, au kilomètre près. Si les cartes s’épuisent d’abord, la voiture la plus avancée gagne.",
-    turn: "Votre tour",
+    turn: "À chaque tour",
     turnSteps: [
       "Vous piochez jusqu’à sept cartes, puis vous en jouez une ou en défaussez une.",
       "Choisissez une carte pour voir son effet, ou ce qui la bloque. Choisissez-la de nouveau pour la jouer.",
