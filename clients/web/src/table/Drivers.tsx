@@ -18,6 +18,7 @@ export function Drivers({ view, hands }: { view: View; hands?: Hand[] }) {
           <div class="who">
             <strong>{driverName(view.seats, index)}</strong>
             {index === view.mySeat && <span class="tag">{t.value.you}</span>}
+            {index !== view.mySeat && seat.away && <span class="tag away">{words.value.away}</span>}
           </div>
           <p class="km">
             <b>{seat.car?.km}</b> <small>/ {view.options?.distanceKm} km</small>
@@ -39,7 +40,7 @@ export function Drivers({ view, hands }: { view: View; hands?: Hand[] }) {
   );
 }
 
-function State({ seat: { car, retired, away } }: { seat: Seat }) {
+function State({ seat: { car, retired } }: { seat: Seat }) {
   if (!car || retired) {
     return (
       <p class="state">
@@ -50,10 +51,9 @@ function State({ seat: { car, retired, away } }: { seat: Seat }) {
   const mood = { [CarStatus.ROLLING]: "good", [CarStatus.NEEDS_GO]: "warn" }[car.status as number];
   return (
     <p class="state">
-      {away && <span class="chip away">{words.value.away}</span>}
-      <span class={`chip ${mood ?? "bad"}`}>
+      <span class={`chip status ${mood ?? "bad"}`}>
         <StatusIcon status={car.status} />
-        {label(t.value.statuses, car.status)}
+        <span>{label(t.value.statuses, car.status)}</span>
       </span>
       {car.slowed && (
         <span class="chip warn slowed">

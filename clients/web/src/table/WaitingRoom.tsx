@@ -115,7 +115,7 @@ function Grid({ view: { seats, mySeat }, invitees }: { view: View; invitees: Pla
             {seat.taken && <strong>{driverName(seats, index)}</strong>}
             {!seat.taken && <span>{invitee ? words.value.keptFor(invitee.name) : vacancy}</span>}
             {index === mySeat && <span class="tag">{t.value.you}</span>}
-            {index !== mySeat && seat.away && <span class="chip away">{words.value.away}</span>}
+            {index !== mySeat && seat.away && <span class="tag away">{words.value.away}</span>}
           </li>
         );
       })}
