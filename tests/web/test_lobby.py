@@ -2,12 +2,15 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
+from tests.web.looks import check_screen
 from tests.web.playing import button, deal, driver, sign_in
 from tests.web.site import Player
 
 MARKUP = "<img src=x onerror=x()><b>&lt;'\""
+ANY_ORIGIN = {"access-control-allow-origin": "*"}
 
 
 def retire(page):
@@ -83,13 +86,16 @@ def test_a_name_full_of_markup_is_text_from_the_lobby_to_the_leaderboard(own_sit
     shows_as_text(leaders)
 
 
-def test_finding_a_match(site, new_page):
+@pytest.mark.parametrize(
+    ("timer", "patience"), [("60 s", {"moveTimer": "60s"}), ("No limit", {"claimAfter": "60s"})]
+)
+def test_finding_a_match(site, new_page, timer, patience):
     page = new_page(Player(site, "Ada"))
     page.goto(site.url)
-    page.get_by_label("60 s").check()
+    page.get_by_label(timer).check()
     button(page, "Find a match").click()
     expect(page.get_by_text("Free seat")).to_be_visible()
-    options = {"distanceKm": 500, "moveTimer": "60s"}
+    options = {"distanceKm": 500} | patience
     Player(site, "Bruno").call("TableService/FindMatch", options=options)
     expect(page.locator(".driver strong")).to_have_text(["Ada", "Bruno"])
 
@@ -101,7 +107,8 @@ def test_challenging_an_online_bot(site, new_page):
         page.goto(site.url)
         page.locator("li", has_text="Turbo").get_by_role("button", name="Challenge").click()
         expect(page.get_by_text("Waiting for an invitee")).to_be_visible()
-    bot.join({"tableId": page.url.split("=")[1]})
+    options = bot.join({"tableId": page.url.split("=")[1]})["options"]
+    assert (options["invitedOnly"], options["claimAfter"]) == (True, "60s")
     expect(page.locator(".driver strong")).to_have_text(["Ada", "Turbo"])
 
 
@@ -135,18 +142,54 @@ def test_a_creator_adds_bots_or_cancels_and_a_guest_leaves(site, new_page):
     expect(guest.get_by_text("This table was cancelled.")).to_be_visible()
 
 
-def test_watching_from_the_list_or_by_a_code_and_a_wrong_code(site, new_page):
-    table, *_ = deal(site, "", "", names=["Watched", "Bruno"])
+def test_the_code_field_takes_whatever_a_friend_sends(site, new_page):
+    table = Player(site, "Ada").create(bots=["BOT_LEVEL_BEGINNER"], unlisted=True)
+    code = table["inviteCode"]
+    cup = Player(site, "Olga").call(
+        "TournamentService/CreateTournament", options={"name": "Cup", "table": {"unlisted": True}}
+    )["tournament"]
     page = new_page()
-    page.goto(site.url)
-    page.locator("li", has_text="Watched").get_by_role("link", name="Watch").click()
-    expect(page.get_by_text("You are watching.")).to_be_visible()
-
-    for code, text in [
-        (table["inviteCode"].lower(), "You are watching."),
-        ("2222", "no such table"),
+    for sent, text in [
+        (code.lower(), "You are watching."),
+        (f"Come and see: {site.url}#code={code}.", "You are watching."),
+        (f"{site.table(table)}&code={code}", "You are watching."),
+        (cup["inviteCode"], "Open for entries"),
+        (
+            f"{site.url}#tournament={cup['tournamentId']}&code={cup['inviteCode']}",
+            "Open for entries",
+        ),
+        ("2222", "no such table or tournament"),
     ]:
-        page.get_by_role("link", name="Grand Prix").click()
-        page.get_by_label("Invite code").fill(code)
+        page.goto(f"{site.url}#")
+        page.get_by_label("Invite code or link").fill(sent)
         page.keyboard.press("Enter")
         expect(page.get_by_text(text)).to_be_visible()
+
+
+def test_the_lists_offer_only_what_can_work(own_site, new_page):
+    ada, bruno, pest = (Player(own_site, name) for name in ("Ada", "Bruno", "Pest"))
+    bruno.create(counterAttack="COUNTER_ATTACK_OFF", moveTimer="30s")
+    ada.create()
+    Player(own_site, "Turbo", kind="PLAYER_KIND_BOT").create(admit="PLAYER_KIND_BOT")
+    pest.create(seats=3, invitees=[bruno.id], invitedOnly=True)
+    for _ in range(201):  # More than the largest page.
+        pest.create(invitees=[bruno.id])
+    bruno.join(ada.create())
+    deal(own_site, "", "", names=["Watched", "Dario"])
+
+    page = new_page(ada)
+    page.clock.install()
+    page.route("**/ListTables", lambda route: route.fulfill(status=404, headers=ANY_ORIGIN))
+    page.goto(own_site.url)
+    expect(page.get_by_role("alert")).to_be_visible()
+    page.unroute("**/ListTables")
+    page.clock.fast_forward(5_000)
+    expect(page.get_by_role("region", name="Open tables").locator("li")).to_have_text(
+        [re.compile("Bruno1/2 · 500 km · 30 s a turn · No counter-attacks · RatedJoin")]
+    )
+    racing = page.get_by_role("region", name="Racing now")
+    expect(racing.get_by_role("link")).to_have_text(["Watch", "Resume"])
+    expect(page.get_by_role("alert")).to_have_count(0)
+    check_screen(page, "home")
+    racing.get_by_role("link", name="Watch").click()
+    expect(page.get_by_text("You are watching.")).to_be_visible()

@@ -53,13 +53,13 @@ export function Dialog(props: Props) {
       <form onSubmit={submit}>
         <h2 id={heading}>{title}</h2>
         {children}
-        {error !== undefined && (
-          <p class="refusal" role="alert">
-            {errors?.[reasonOf(error)] ?? explain(error)}
-          </p>
-        )}
         {busy && reconnecting.value && <p class="muted">{t.value.reconnecting(serverUrl)}</p>}
         <div class="buttons">
+          {error !== undefined && (
+            <p class="refusal" role="alert">
+              {errors?.[reasonOf(error)] ?? explain(error)}
+            </p>
+          )}
           {action && (
             <button type="submit" class={grave ? "grave" : "primary"} aria-disabled={busy}>
               {action}

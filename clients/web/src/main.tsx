@@ -1,19 +1,44 @@
-// The page's frame, around home or a table.
+// The page's frame, around the screen that the address names.
 import { render } from "preact";
 import { useEffect } from "preact/hooks";
 import { Account, AccountLink } from "./account/Account";
 import { Home } from "./home/Home";
+import { Inbox, InboxLink } from "./inbox/Inbox";
+import { MyTablesWatch } from "./inbox/mine";
+import { News } from "./inbox/News";
+import { Tabs } from "./lobby/Tabs";
 import { Notices } from "./Notices";
-import { linkTo, route } from "./route";
+import { Leaderboard } from "./players/Leaderboard";
+import { Profile } from "./players/Profile";
+import { linkTo, type Route, route } from "./route";
 import { SignIn } from "./SignIn";
 import { Replay } from "./table/Replay";
 import { Table } from "./table/Table";
 import { chooseLanguage, language, languages } from "./text";
+import { TournamentPage } from "./tournaments/Tournament";
+import { Tournaments } from "./tournaments/Tournaments";
+
+const PAGES = {
+  account: Account,
+  inbox: Inbox,
+  leaderboard: Leaderboard,
+  tournaments: Tournaments,
+};
+
+function Screen({ table, replay, player, tournament, code, page }: Route) {
+  const key = [table, replay, player, tournament, code].join();
+  if (replay) return <Replay key={key} table={replay} code={code} />;
+  if (table || (code && !tournament)) return <Table key={key} table={table} code={code} />;
+  if (tournament) return <TournamentPage key={key} tournamentId={tournament} code={code} />;
+  if (player) return <Profile key={key} playerId={player} />;
+  const Page = page ? PAGES[page] : Home;
+  return <Page />;
+}
 
 function App() {
-  const { table, replay, code } = route.value;
-  const atTable = Boolean(table || replay || code);
-  useEffect(() => scrollTo(0, 0), [table, replay, code]);
+  const { table, replay, tournament, code } = route.value;
+  const atTable = Boolean(table || replay || (code && !tournament));
+  useEffect(() => scrollTo(0, 0), [route.value]);
   return (
     <>
       <header class="top">
@@ -21,7 +46,7 @@ function App() {
           <img src="icon.svg" alt="" />
           Grand Prix
         </a>
-        {!atTable && <AccountLink />}
+        {atTable ? <InboxLink key={table || code} /> : <AccountLink />}
         {Object.entries(languages).map(([tag, text]) => (
           <button
             key={tag}
@@ -36,15 +61,10 @@ function App() {
           </button>
         ))}
       </header>
-      {replay ? (
-        <Replay key={replay} table={replay} code={code} />
-      ) : atTable ? (
-        <Table key={`${table}/${code}`} table={table} code={code} />
-      ) : route.value.account ? (
-        <Account />
-      ) : (
-        <Home />
-      )}
+      {!atTable && <Tabs />}
+      <Screen {...route.value} />
+      <News />
+      <MyTablesWatch />
       <Notices />
       <SignIn />
     </>

@@ -1,31 +1,47 @@
-// Where the page is: home, #table=ID, #replay=ID or #code=INVITE. A fragment never reaches a
+// Where the page is, such as #inbox, #table=ID or #code=INVITE. A fragment never reaches a
 // server's logs.
 import { signal } from "@preact/signals";
 import type { View } from "grandprix-client";
 
-export interface Route {
+const PAGES = ["account", "inbox", "leaderboard", "tournaments"] as const;
+
+/** What an address names, by id. With none of these and no page, it is home. */
+interface Subject {
   table: string;
   replay: string;
+  player: string;
+  tournament: string;
+  /** Opens a private table, replay or tournament. Alone, it finds a table. */
   code: string;
-  account?: boolean;
 }
 
-function current(): Route {
-  const fragment = new URLSearchParams(location.hash.slice(1));
+export interface Route extends Subject {
+  page?: (typeof PAGES)[number];
+}
+
+export function routeOf(hash: string): Route {
+  const fragment = new URLSearchParams(hash.slice(1));
   return {
     table: fragment.get("table") ?? "",
     replay: fragment.get("replay") ?? "",
+    player: fragment.get("player") ?? "",
+    tournament: fragment.get("tournament") ?? "",
     code: fragment.get("code") ?? "",
-    account: fragment.has("account"),
+    page: PAGES.find((page) => fragment.has(page)),
   };
 }
 
-export const route = signal(current());
+export const route = signal(routeOf(location.hash));
 addEventListener("hashchange", () => {
-  route.value = current();
+  route.value = routeOf(location.hash);
 });
 
-export function linkTo(to: Partial<Route>): string {
+/** The table on the screen. One opened by its code puts its id in the address, not in `route`. */
+export function tableShown(): string {
+  return routeOf(location.hash).table;
+}
+
+export function linkTo(to: Partial<Subject>): string {
   return `#${new URLSearchParams(Object.entries(to).filter(([, value]) => value) as string[][])}`;
 }
 

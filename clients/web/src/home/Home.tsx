@@ -2,23 +2,23 @@
 import { create } from "@bufbuild/protobuf";
 import { CarStatus, SeatSchema } from "grandprix-client";
 import { Circuit } from "../art/Circuit";
+import { MyTables } from "../inbox/Inbox";
+import { Leaders } from "../players/Leaderboard";
+import { OnlineBots } from "../players/Players";
 import { RulesButton } from "../Rules";
-import { me } from "../session";
 import { t } from "../text";
 import { NewTable } from "./NewTable";
-import { Leaderboard, OnlineBots } from "./Players";
 import { QuickRace } from "./QuickRace";
-import { MyTables, PublicTables } from "./Tables";
+import { LiveRaces, OpenTables } from "./Tables";
 
 const PARADE = [375, 335, 215, 60].map((km) =>
   create(SeatSchema, { taken: true, car: { km, status: CarStatus.ROLLING } }),
 );
 
 export function Home() {
-  const token = me.value?.token;
   return (
-    <main class="home">
-      {token && <MyTables key={token} />}
+    <main class="lobby home">
+      <MyTables />
       <section class="hero">
         <div>
           <h1>{t.value.tagline}</h1>
@@ -28,14 +28,14 @@ export function Home() {
         </div>
         <Circuit seats={PARADE} distanceKm={500} />
       </section>
-      {/* The listings start afresh with another player: a refused token stops them. */}
-      <div class="lobby" key={token}>
+      <div class="columns">
         <NewTable />
         <div class="stack">
-          <PublicTables />
+          <OpenTables />
+          <LiveRaces />
         </div>
         <div class="stack">
-          <Leaderboard />
+          <Leaders />
           <OnlineBots />
         </div>
       </div>

@@ -3,12 +3,13 @@ import { durationFromMs } from "@bufbuild/protobuf/wkt";
 import { CounterAttack } from "grandprix-client";
 import { useState } from "preact/hooks";
 import { useCall } from "../hooks";
-import { enter, linkTo } from "../route";
+import { ByCode } from "../lobby/ByCode";
+import { Choice } from "../lobby/Choice";
+import { botDelay, claimAfter, DISTANCES } from "../lobby/options";
+import { enter } from "../route";
 import { asPlayer } from "../SignIn";
 import { api } from "../session";
 import { t } from "../text";
-import { Choice } from "./Choice";
-import { botDelay, DISTANCES } from "./options";
 
 export function NewTable() {
   const [seats, setSeats] = useState(2);
@@ -19,7 +20,9 @@ export function NewTable() {
   const { busy, run } = useCall();
 
   const moveTimer = seconds ? durationFromMs(seconds * 1000) : undefined;
-  const options = { seats, distanceKm, moveTimer, counterAttack };
+  // Friends may take their time. A stranger who walks away from an untimed race can be retired.
+  const patience = moveTimer || unlisted ? { moveTimer } : { claimAfter };
+  const options = { seats, distanceKm, counterAttack, ...patience };
   const create = () =>
     api.tables.createTable({ options: { ...options, unlisted, botDelay } }).then(enter);
   const findMatch = () => api.tables.findMatch({ options }).then(enter);
@@ -71,27 +74,5 @@ export function NewTable() {
       </div>
       <ByCode />
     </section>
-  );
-}
-
-function ByCode() {
-  const [code, setCode] = useState("");
-  function submit(event: Event) {
-    event.preventDefault();
-    location.hash = linkTo({ code: code.trim() });
-  }
-  return (
-    <form class="field-row" onSubmit={submit}>
-      <label>
-        {t.value.inviteCode}
-        <input
-          required
-          autocomplete="off"
-          value={code}
-          onInput={(event) => setCode(event.currentTarget.value)}
-        />
-      </label>
-      <button type="submit">{t.value.find}</button>
-    </form>
   );
 }

@@ -3,12 +3,12 @@
 import { BotLevel } from "grandprix-client";
 import { useState } from "preact/hooks";
 import { useCall } from "../hooks";
+import { Choice } from "../lobby/Choice";
+import { botDelay, DISTANCES } from "../lobby/options";
 import { enter } from "../route";
 import { asPlayer } from "../SignIn";
 import { api } from "../session";
 import { t } from "../text";
-import { Choice } from "./Choice";
-import { botDelay, DISTANCES } from "./options";
 
 export function QuickRace() {
   const [level, setLevel] = useState(BotLevel.BEGINNER);

@@ -1,107 +1,60 @@
-// The tables to resume, join or watch.
-
-import type { WatchMyTablesResponse } from "grandprix-client";
-import { Phase, type TableSummary } from "grandprix-client";
-import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
-import { useCall, usePolled, useTask } from "../hooks";
-import { enter, linkTo } from "../route";
-import { asPlayer } from "../SignIn";
+// Other people's tables, to join or to watch.
+import { Phase, type Player, PlayerKind, type TableSummary } from "grandprix-client";
+import { usePolled } from "../hooks";
+import { Listing } from "../lobby/Listing";
+import { admits, useMyself } from "../lobby/reading";
+import { Join, seatOf, TableRow, Visit } from "../lobby/TableRow";
 import { api } from "../session";
-import { driverName, t } from "../text";
-import { Listing } from "./Listing";
+import { t } from "../text";
+import { words } from "../text/lobby";
 
-/** Home's one stream, which also shows the player as online. */
-export function MyTables() {
-  const [mine, setMine] = useState<WatchMyTablesResponse>();
-  const { busy, run } = useCall();
-  useTask(async (stop) => {
-    for await (const latest of api.watchMyTables({ signal: stop })) setMine(latest);
-  }, []);
+const SHOWN = 20;
+const MOST_SEARCHED = 2000;
 
-  const invitations = (mine?.invitations ?? []).map((table) => (
-    <Row key={table.tableId} table={table} note={t.value.invited}>
-      <Join table={table} />
-      <button
-        type="button"
-        disabled={busy}
-        onClick={() => run(() => api.tables.leaveTable({ tableId: table.tableId }))}
-      >
-        {t.value.decline}
-      </button>
-    </Row>
+function hasSeatFor(table: TableSummary, myself: Player | undefined): boolean {
+  const { seats, options } = table;
+  const free = seats.some((seat) => !seat.taken && !seat.reservedFor);
+  return free && !options?.invitedOnly && admits(options?.admit, myself) && seatOf(table) < 0;
+}
+
+/** Waiting tables may be mostly challenges and bots' tables, so this reads on past them. */
+async function findOpen(myself: Player | undefined, signal: AbortSignal) {
+  const open: TableSummary[] = [];
+  const request = { phases: [Phase.WAITING], pageSize: 200, pageToken: "" };
+  for (let searched = 0; searched < MOST_SEARCHED; searched += request.pageSize) {
+    const { tables, nextPageToken } = await api.tables.listTables(request, { signal });
+    open.push(...tables.filter((table) => hasSeatFor(table, myself)));
+    request.pageToken = nextPageToken;
+    if (!nextPageToken || open.length >= SHOWN) break;
+  }
+  // Oldest first, so that a new table doesn't push another under the finger.
+  return { tables: open.slice(0, SHOWN).reverse(), more: Boolean(request.pageToken) };
+}
+
+export function OpenTables() {
+  const myself = useMyself();
+  const isBot = myself?.kind === PlayerKind.BOT;
+  const open = usePolled((signal) => findOpen(myself, signal), [isBot]);
+  const rows = open?.tables.map((table) => {
+    const people = table.seats.filter((seat) => seat.playerId);
+    const allAway = people.length > 0 && people.every((seat) => seat.away);
+    return (
+      <TableRow key={table.tableId} table={table} note={allAway ? words.value.allAway : ""}>
+        <Join table={table} />
+      </TableRow>
+    );
+  });
+  const empty = open?.more ? words.value.noneAmong(MOST_SEARCHED) : t.value.noOpenTables;
+  return <Listing title={t.value.openTables} empty={empty} rows={rows} />;
+}
+
+export function LiveRaces() {
+  const request = { phases: [Phase.RACING], pageSize: SHOWN };
+  const racing = usePolled((signal) => api.tables.listTables(request, { signal }), []);
+  const rows = racing?.tables.map((table) => (
+    <TableRow key={table.tableId} table={table}>
+      <Visit table={table} />
+    </TableRow>
   ));
-  const unfinished = (mine?.tables ?? []).filter((table) => table.phase !== Phase.FINISHED);
-  const rows = [...invitations, ...unfinished.map((table) => linkRow(table, t.value.resume))];
-  return rows.length ? <Listing title={t.value.yourTables} empty="" rows={rows} /> : null;
-}
-
-export function PublicTables() {
-  const waiting = useTables(Phase.WAITING)?.filter((table) =>
-    table.seats.some((seat) => !seat.taken && !seat.reservedFor),
-  );
-  const racing = useTables(Phase.RACING);
-  return (
-    <>
-      <Listing
-        title={t.value.openTables}
-        empty={t.value.noOpenTables}
-        rows={waiting?.map((table) => (
-          <Row key={table.tableId} table={table}>
-            <Join table={table} />
-          </Row>
-        ))}
-      />
-      <Listing
-        title={t.value.liveRaces}
-        empty={t.value.noLiveRaces}
-        rows={racing?.map((table) => linkRow(table, t.value.watch))}
-      />
-    </>
-  );
-}
-
-function useTables(phase: Phase) {
-  return usePolled((signal) => api.tables.listTables({ phases: [phase] }, { signal }), [])?.tables;
-}
-
-function linkRow(table: TableSummary, words: string) {
-  return (
-    <Row key={table.tableId} table={table}>
-      <a class="button" href={linkTo({ table: table.tableId })}>
-        {words}
-      </a>
-    </Row>
-  );
-}
-
-function Join({ table }: { table: TableSummary }) {
-  const { busy, run } = useCall();
-  const join = () => api.tables.joinTable({ tableId: table.tableId }).then(enter);
-  return (
-    <button type="button" disabled={busy} onClick={() => run(() => asPlayer(join))}>
-      {t.value.join}
-    </button>
-  );
-}
-
-function Row(props: { table: TableSummary; note?: string; children: ComponentChildren }) {
-  const { seats, options, rated } = props.table;
-  const names = seats.flatMap((seat, index) => (seat.taken ? [driverName(seats, index)] : []));
-  const facts = [
-    props.note,
-    `${options?.distanceKm} km`,
-    `${names.length}/${seats.length}`,
-    options?.moveTimer && `${options.moveTimer.seconds} s`,
-    rated && t.value.rated,
-  ];
-  return (
-    <li>
-      <div>
-        <strong>{names.join(", ") || t.value.freeSeat}</strong>
-        <small>{facts.filter(Boolean).join(" · ")}</small>
-      </div>
-      {props.children}
-    </li>
-  );
+  return <Listing title={t.value.liveRaces} empty={t.value.noLiveRaces} rows={rows} />;
 }

@@ -113,8 +113,15 @@ function Rematch({ view, settled }: { view: View; settled: boolean }) {
 
 /** Where to go from a table that has nothing more to ask. */
 function WayOn({ view, code }: { view: View; code: string }) {
+  // A spectator came with the tournament's code. An entrant needs none, and holds the table's.
+  const tournament = { tournament: view.tournamentId, code: view.mySeat === undefined ? code : "" };
   return (
     <>
+      {view.tournamentId && (
+        <a class="button primary" href={linkTo(tournament)}>
+          {words.value.toTournament}
+        </a>
+      )}
       {view.rematchTableId && (
         <a class="button primary" href={linkTo({ table: view.rematchTableId, code })}>
           {words.value.toRematch}

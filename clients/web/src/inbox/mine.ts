@@ -1,0 +1,81 @@
+// The player's invitations and open tables. They are followed on every screen, which also shows
+// the player as online.
+import { computed, signal } from "@preact/signals";
+import { Phase, type TableSummary, type View, type WatchMyTablesResponse } from "grandprix-client";
+import { useEffect } from "preact/hooks";
+import { usePolled, useTask } from "../hooks";
+import { seatOf } from "../lobby/TableRow";
+import { api, me } from "../session";
+import { t } from "../text";
+import { words } from "../text/inbox";
+import { forgetNews, news, tellChanges } from "./News";
+
+const mine = signal<WatchMyTablesResponse>();
+const finishedViews = signal<View[]>([]);
+
+export const loaded = computed(() => mine.value !== undefined);
+// Oldest first, so that a new one doesn't push another under the finger.
+export const invitations = computed(() => [...(mine.value?.invitations ?? [])].reverse());
+const tables = computed(() => [...(mine.value?.tables ?? [])].reverse());
+
+export const unfinished = computed(() =>
+  tables.value.filter((table) => table.phase !== Phase.FINISHED),
+);
+export const rematches = computed(() =>
+  tables.value.filter((table) => table.phase === Phase.FINISHED && seatOf(table) >= 0),
+);
+
+export function isMyTurn(table: TableSummary): boolean {
+  return table.decision?.seat === seatOf(table);
+}
+
+/** Who has asked for a rematch there, and whether the player has. */
+export function rematchWishes({ tableId }: TableSummary) {
+  const { seats = [], mySeat } = finishedViews.value.find((view) => view.tableId === tableId) ?? {};
+  const asking = seats.filter((seat) => seat.wantsRematch && !seat.botLevel);
+  const accepted = asking.some((seat) => seat === seats[mySeat ?? -1]);
+  return { accepted, askedBy: accepted ? undefined : asking[0]?.name };
+}
+
+const turns = computed(() => unfinished.value.filter(isMyTurn));
+const asked = computed(() => rematches.value.filter((table) => rematchWishes(table).askedBy));
+/** The tables at which something waits for the player's answer. */
+export const awaiting = computed(() => [...turns.value, ...invitations.value, ...asked.value]);
+
+const headline = computed(() => {
+  const count = turns.value.length;
+  if (count) return count > 1 ? `${t.value.yourTurn} (${count})` : t.value.yourTurn;
+  if (news.value.some(({ closed }) => !closed)) return words.value.lightsOut;
+  if (invitations.value.length) return t.value.invited;
+  return asked.value.length ? t.value.rematch : "";
+});
+
+/** Keeps all of the above up to date, and the tab's title with it. It draws nothing. */
+export function MyTablesWatch() {
+  useTask(async (signal) => {
+    mine.value = undefined;
+    forgetNews();
+    if (!me.value) return;
+    for await (const latest of api.watchMyTables({ signal })) {
+      tellChanges(mine.value?.tables, latest.tables, signal);
+      mine.value = latest;
+    }
+  }, []);
+
+  // Only a view says who wants a rematch, and watching for it would show the player as still there.
+  const ids = rematches.value
+    .filter(({ seats }) => seats.filter((seat) => seat.playerId).length > 1)
+    .map((table) => table.tableId);
+  usePolled(
+    async (signal) => {
+      const read = ids.map((tableId) => api.tables.getTable({ tableId }, { signal }));
+      finishedViews.value = (await Promise.all(read)).flatMap(({ view }) => view ?? []);
+    },
+    [ids.join()],
+  );
+
+  useEffect(() => {
+    document.title = headline.value ? `${headline.value} · Grand Prix` : "Grand Prix";
+  }, [headline.value]);
+  return null;
+}

@@ -1,0 +1,100 @@
+// One player: their rating, their place and their past races.
+import { timestampDate } from "@bufbuild/protobuf/wkt";
+import { Phase, type Player, PlayerKind, type TableSummary } from "grandprix-client";
+import { facts, Listing } from "../lobby/Listing";
+import { usePages, useSubject } from "../lobby/reading";
+import { drivers, seatOf, Visit } from "../lobby/TableRow";
+import { explain } from "../Notices";
+import { api, me } from "../session";
+import { Message } from "../table/Message";
+import { language, t } from "../text";
+import { words as lobbyWords } from "../text/lobby";
+import { words } from "../text/players";
+import { Challenge } from "./Players";
+
+export function Profile({ playerId }: { playerId: string }) {
+  const { value: player, error } = useSubject<Player>(async (show, signal) =>
+    show((await api.players.getPlayer({ playerId }, { signal })).player),
+  );
+  if (error !== undefined) return <Message text={explain(error)} />;
+  if (!player) return <Message text={t.value.loading} />;
+
+  const w = words.value;
+  const rated = player.ratedRaces > 0;
+  const figure = (name: string, value: string | number, detail = "") => (
+    <div class="panel">
+      <dt>{name}</dt>
+      <dd>
+        {value} <small>{detail}</small>
+      </dd>
+    </div>
+  );
+  return (
+    <main class="lobby narrow">
+      <div class="heading">
+        <div>
+          <h1>{player.name}</h1>
+          <p class="muted">
+            {facts(
+              player.kind === PlayerKind.BOT && w.bot,
+              player.deleted ? w.deleted : player.online ? w.online : w.offline,
+              w.ratedRaces(player.ratedRaces),
+            )}
+          </p>
+        </div>
+        <Challenge player={player} class="primary" />
+      </div>
+      <dl class="figures">
+        {figure(
+          w.rating,
+          Math.round(player.rating),
+          rated ? `± ${Math.round(player.ratingMargin)}` : "",
+        )}
+        {figure(w.place, player.rank || (rated && !player.deleted ? "> 1000" : "–"))}
+        {figure(w.races, player.races)}
+        {figure(w.wins, player.wins)}
+      </dl>
+      <PastRaces key={me.value?.playerId} playerId={playerId} />
+    </main>
+  );
+}
+
+function PastRaces({ playerId }: { playerId: string }) {
+  // Only `mine` includes private tables.
+  const whose = playerId === me.value?.playerId ? { mine: true } : { playerId };
+  const { page, pager } = usePages(10, (request, signal) =>
+    api.tables.listTables({ phases: [Phase.FINISHED], ...whose, ...request }, { signal }),
+  );
+  const rows = page?.tables.map((table) => (
+    <PastRace key={table.tableId} table={table} seat={seatOf(table, playerId)} />
+  ));
+  const w = words.value;
+  return <Listing title={w.pastRaces} empty={w.noPastRaces} rows={rows} footer={pager} />;
+}
+
+function PastRace({ table, seat }: { table: TableSummary; seat: number }) {
+  const { standings, createdAt, options, tournamentId } = table;
+  const { rank, km, ratingBefore, ratingAfter } =
+    standings.find((each) => each.seat === seat) ?? {};
+  const gain = Math.round(ratingAfter ?? 0) - Math.round(ratingBefore ?? 0);
+  const w = words.value;
+  return (
+    <li>
+      <span class={rank === 1 ? "place" : "place muted"}>{rank ? w.ordinal(rank) : "–"}</span>
+      <div>
+        <strong>{rank ? w.against(drivers(table, seat)) : drivers(table)}</strong>
+        <small>
+          {facts(
+            createdAt &&
+              timestampDate(createdAt).toLocaleDateString(language.value, { dateStyle: "medium" }),
+            tournamentId && lobbyWords.value.tournament,
+            rank ? `${km} / ${options?.distanceKm} km` : w.organized,
+            ratingAfter !== undefined &&
+              `${w.rating}\u00a0${gain < 0 ? "−" : "+"}${Math.abs(gain)}`,
+          )}
+        </small>
+      </div>
+      <Visit table={table} />
+    </li>
+  );
+}

@@ -1,0 +1,184 @@
+// One tournament, live: its standings, its tables, and what this viewer can do in it.
+import { type ErrorReason, Phase, reasonOf, type Tournament } from "grandprix-client";
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { Copyable } from "../account/Copyable";
+import { Dialog } from "../Dialog";
+import { unfinished } from "../inbox/mine";
+import { CallButton } from "../lobby/CallButton";
+import { facts, Listing } from "../lobby/Listing";
+import { admits, useMyself, usePages, useSubject } from "../lobby/reading";
+import { drivers, rules, seatOf, Visit } from "../lobby/TableRow";
+import { explain } from "../Notices";
+import { linkTo } from "../route";
+import { api, me } from "../session";
+import { Message } from "../table/Message";
+import { driverName, label, t } from "../text";
+import { words } from "../text/tournaments";
+import { isOver, progress, takesEntrants } from "./progress";
+import { Standings } from "./Standings";
+
+export function TournamentPage({ tournamentId, code }: { tournamentId: string; code: string }) {
+  const { value: tournament, error } = useSubject<Tournament>(async (show, signal) => {
+    let inviteCode = code;
+    for await (const latest of api.watchTournament({ tournamentId, inviteCode }, { signal })) {
+      // The address of a private tournament must work for whoever it is sent to.
+      if (latest.options?.table?.unlisted && !inviteCode) {
+        inviteCode = latest.inviteCode;
+        history.replaceState(null, "", linkTo({ tournament: tournamentId, code: inviteCode }));
+      }
+      show(latest);
+    }
+  });
+  if (error !== undefined) return <Message text={explain(error)} />;
+  if (!tournament) return <Message text={t.value.loading} />;
+
+  const { options, inviteCode, round } = tournament;
+  const admit = options?.table?.admit;
+  const w = words.value;
+  const link = new URL(linkTo({ tournament: tournamentId, code: inviteCode }), location.href);
+  return (
+    <main class="lobby tournament">
+      <div>
+        <h1>{options?.name}</h1>
+        <p class="muted">
+          {facts(
+            w.cars(options?.table?.seats ?? 0),
+            rules(options?.table),
+            admit ? label(w.only, admit) : "",
+          )}
+        </p>
+      </div>
+      <div class="sides">
+        <Entry tournament={tournament} code={code} />
+        <Standings tournament={tournament} />
+        {inviteCode && takesEntrants(tournament) && (
+          <div class="panel stack">
+            <Copyable label={t.value.inviteLink} text={link.href} />
+            <p class="muted">
+              {t.value.inviteCode} <code>{inviteCode}</code>
+            </p>
+          </div>
+        )}
+        {round > 0 && (
+          <Tables key={`${round}/${tournament.phase}`} tournamentId={tournamentId} code={code} />
+        )}
+      </div>
+    </main>
+  );
+}
+
+/** Where the tournament stands, and the viewer in it. */
+function Entry({ tournament, code }: { tournament: Tournament; code: string }) {
+  const { tournamentId, phase, standings, organizerId, options } = tournament;
+  const [dialog, setDialog] = useState<ComponentChildren>();
+  const [error, setError] = useState<unknown>();
+  const myself = useMyself();
+  const w = words.value;
+  const entrant = standings.find((each) => each.playerId === me.value?.playerId);
+  const organizer = organizerId === me.value?.playerId;
+  const myTable = unfinished.value.find((table) => table.tournamentId === tournamentId);
+  const open = !isOver(tournament);
+  const admitted = admits(options?.table?.admit, myself);
+  const mayJoin = entrant ? entrant.paused : admitted && takesEntrants(tournament);
+
+  function situation(): string {
+    const winners = standings.filter((each) => each.rank === 1).map((each) => each.name);
+    if (!open) return phase === Phase.FINISHED && winners.length ? w.wonBy(winners.join(", ")) : "";
+    if (myTable) return w.racingAgainst(drivers(myTable, seatOf(myTable)));
+    if (entrant) return entrant.paused ? w.youArePaused : w.youAreIn;
+    return admitted && !mayJoin ? w.tooLate : "";
+  }
+  const call = (text: string, act: () => Promise<unknown>) => (
+    <CallButton
+      class="primary"
+      onRefusal={setError}
+      call={() => {
+        setError(undefined);
+        return act();
+      }}
+    >
+      {text}
+    </CallButton>
+  );
+  const confirm = (
+    text: string,
+    note: string,
+    act: typeof api.tournaments.cancelTournament | typeof api.tournaments.leaveTournament,
+  ) => {
+    const question = (
+      <Dialog
+        grave
+        title={text}
+        action={w.confirm}
+        onSubmit={(_, signal) => act({ tournamentId }, { signal })}
+        onClose={() => setDialog(undefined)}
+      >
+        <p>{note}</p>
+      </Dialog>
+    );
+    return (
+      <button type="button" class="quiet" onClick={() => setDialog(question)}>
+        {text}
+      </button>
+    );
+  };
+  const join = () => api.tournaments.joinTournament({ tournamentId, inviteCode: code });
+  const start = () => api.tournaments.startTournament({ tournamentId });
+  const starting = organizer && phase === Phase.WAITING;
+  const refusals: Partial<Record<ErrorReason, string>> = w.errors;
+
+  return (
+    <section class="panel stack entry">
+      <div role="status">
+        <h2>{progress(tournament)}</h2>
+        <p class="muted">{situation()}</p>
+        {starting && standings.length < 2 && <p class="muted">{w.needsTwo}</p>}
+      </div>
+      {myTable && (
+        <a class="button primary big" href={linkTo({ table: myTable.tableId })}>
+          {w.toTable}
+        </a>
+      )}
+      {open && mayJoin && call(entrant ? w.comeBack : w.enter, join)}
+      {starting && standings.length >= 2 && call(w.startNow, start)}
+      {error !== undefined && (
+        <p class="refusal" role="alert">
+          {refusals[reasonOf(error)] ?? explain(error)}
+        </p>
+      )}
+      {open && (entrant || organizer) && (
+        <div class="buttons">
+          {entrant && confirm(w.leave, w.leaveNote, api.tournaments.leaveTournament)}
+          {organizer && confirm(w.cancel, w.cancelNote, api.tournaments.cancelTournament)}
+        </div>
+      )}
+      {dialog}
+    </section>
+  );
+}
+
+function Tables({ tournamentId, code }: { tournamentId: string; code: string }) {
+  const filter = { tournamentId, inviteCode: code, phases: [Phase.RACING, Phase.FINISHED] };
+  const { page, pager } = usePages(10, (request, signal) =>
+    api.tables.listTables({ ...filter, ...request }, { signal }),
+  );
+  const rows = page?.tables.map((table) => {
+    const [first, second] = table.standings;
+    const result =
+      first &&
+      (second?.rank === 1 ? t.value.tie : t.value.wins(driverName(table.seats, first.seat)));
+    return (
+      <li key={table.tableId}>
+        <div>
+          <strong>{drivers(table)}</strong>
+          <small>{result ?? words.value.underWay}</small>
+        </div>
+        <Visit table={table} code={code} />
+      </li>
+    );
+  });
+  return (
+    <Listing title={words.value.races} empty={t.value.noLiveRaces} rows={rows} footer={pager} />
+  );
+}
