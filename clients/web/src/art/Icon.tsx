@@ -64,12 +64,16 @@ const wheel = (rim: string) => (
   </>
 );
 
+// Lettering is drawn. As text, it would count as part of the label of a card's button.
 const sign = (colour: string) => (
   <>
     <circle cx="24" cy="24" r="19.5" fill="#fff" stroke={colour} stroke-width="6" />
-    <text x="24" y="32" text-anchor="middle" font-size="23" font-weight="800" fill={INK}>
-      50
-    </text>
+    <path
+      d="M22 17.5h-6.5l-.5 6q7-2 7 3.3c0 4.7-5.5 5-8.2 2.4M26.5 21a3.7 3.7 0 0 1 7.4 0v6a3.7 3.7 0 0 1-7.4 0z"
+      fill="none"
+      stroke={INK}
+      stroke-width="3"
+    />
   </>
 );
 
@@ -148,9 +152,12 @@ const PICTURES: Partial<Record<Card, VNode>> = {
       <path d="M7 45V5h34v40" fill="none" stroke={INK} stroke-width="4" />
       <path d="M9 11h30" stroke={INK} stroke-width="5" stroke-dasharray="5" />
       <path d="M14 16h25" stroke={INK} stroke-width="5" stroke-dasharray="5" />
-      <text x="24" y="43" text-anchor="middle" font-size="27" font-weight="800" fill={RED}>
-        P1
-      </text>
+      <path
+        d="M15 43V26h4.5a4.5 4.5 0 0 1 0 9H15M27.5 28.5 32 26h.5v17"
+        fill="none"
+        stroke={RED}
+        stroke-width="4"
+      />
     </>
   ),
   [Card.GIANT_TANK]: (
