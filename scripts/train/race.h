@@ -43,6 +43,7 @@ typedef struct {
 } Car;
 #define PROTECTED(car, attack) ((car).protections >> PROTECTION(attack) & 1)
 
+#define MAX_MOVES 24
 typedef struct {
   int card, target;
   bool discard;
@@ -55,6 +56,7 @@ typedef struct {
   int8_t deck[106];  // drawn from the end
   int8_t hands[4][KINDS], hand_sizes[4];
   int8_t hidden[KINDS];  // neither played nor discarded
+  int8_t last_played[4], last_discard;
 } Race;
 
 static uint64_t dice;
@@ -64,6 +66,8 @@ static int roll(int sides) {  // SplitMix64
   z = (z ^ z >> 27) * 0x94d049bb133111eb;
   return ((z ^ z >> 31) >> 32) * sides >> 32;
 }
+
+static float noise(float size) { return size * (roll(2001) - 1000) / 1000; }
 
 static void apply(Car* car, int card) {
   if (card <= KM_200)
@@ -143,9 +147,10 @@ static void give_up(Race* race, int seat, int card) {
 static void play(Race* race, Move move) {
   int seat = race->turn, next = seat + 1, victim = move.target;
   give_up(race, seat, move.card);
+  *(move.discard ? &race->last_discard : &race->last_played[seat]) = move.card;
   if (victim >= 0 && race->counters && race->hands[victim][PROTECTION(move.card)]) {
     give_up(race, victim, PROTECTION(move.card));
-    apply(&race->cars[next = victim], PROTECTION(move.card));
+    apply(&race->cars[next = victim], race->last_played[victim] = PROTECTION(move.card));
   } else if (!move.discard) {
     apply(&race->cars[victim >= 0 ? victim : seat], move.card);
     if (move.card >= POLE_POSITION) next = seat;

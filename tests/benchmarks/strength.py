@@ -7,6 +7,7 @@ import math
 import os
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 
 import click
 
@@ -16,14 +17,19 @@ from grandprix_engine import CounterAttack, Options
 PAIRS = {  # the least share of two players over 1,000 km, and of one against three over 500 km
     ("beginner", "random"): (0.54, 0.26),
     ("intermediate", "beginner"): (0.61, 0.28),
+    ("yardstick", "intermediate"): (0.55, 0.33),
+    ("yardstick", "random"): (0.75, 0.42),
     ("expert", "intermediate"): (0.55, 0.33),
     ("expert", "random"): (0.75, 0.42),
+    ("expert", "yardstick"): (0.54, 0.28),
 }
+FILES = {"yardstick": f"{Path(__file__).parent / 'yardstick/bot.py'}:Yardstick"}
 BEGINNER_AT_MOST = 0.62
 
 
 def measure(bot, rival, options, margin, workers):
     """The score, the number of races, and the bot's milliseconds a move."""
+    bot, rival = FILES.get(bot, bot), FILES.get(rival, rival)
     match = arena.Match((bot, *[rival] * (options.seats - 1)), options, "", 0)
     winners, seconds, moves, deals = [], 0, 0, 100
     while True:
@@ -46,15 +52,20 @@ def measure(bot, rival, options, margin, workers):
 @click.option(
     "--level", type=click.Choice(sorted({bot for bot, _ in PAIRS})), help="Only this bot."
 )
+@click.option("--against", type=click.Choice(sorted({rival for _, rival in PAIRS})))
 @click.option("--workers", type=click.IntRange(1, 512), default=os.cpu_count())
-def main(margin, every_table, seats, level, workers):
+def main(margin, every_table, seats, level, against, workers):
     tables = [Options(2), Options(3), Options(4)]
     if every_table:  # bots always counter, so AUTOMATIC is the same race as ASK
         modes = (CounterAttack.ASK, CounterAttack.OFF)
         tables = [Options(*each) for each in product((2, 3, 4), (500, 700, 1000), modes)]
     missed = 0
     for options, ((bot, rival), floors) in product(tables, PAIRS.items()):
-        if seats not in (None, options.seats) or level not in (None, bot):
+        if (
+            seats not in (None, options.seats)
+            or level not in (None, bot)
+            or against not in (None, rival)
+        ):
             continue
         score, races, ms = measure(bot, rival, options, margin / 100, workers)
         floor = {Options(2): floors[0], Options(4): floors[1]}.get(options, 1 / options.seats)

@@ -1,7 +1,7 @@
 """Everything that the expert notices about a position.
 
 A fact is a name and three small numbers, and the network has a row of weights for each. Distances
-are in steps of 25 km. scripts/train/outlook.h notices the same: change both, and train again.
+are in steps of 25 km. scripts/train/facts.h notices the same: change both, and train again.
 """
 
 from collections.abc import Iterator
@@ -9,16 +9,27 @@ from functools import cache
 
 from grandprix_engine.bots.outlook import BREAKDOWNS, STOPS, Counts, Outlook
 from grandprix_engine.car import STOPPED_BY, Car, CarStatus
-from grandprix_engine.cards import KM, PROTECTION_FOR, REMEDY_FOR, Card
+from grandprix_engine.cards import KM, PROTECTION_FOR, PROTECTIONS, REMEDY_FOR, Card
 from grandprix_engine.legality import KM_200_PER_CAR, SLOWED_KM
+from grandprix_engine.moves import Action, Move
 
 Fact = tuple[str, int, int, int]
 
-_STEP_KM = 25
-_STEPS = {card: km // _STEP_KM for card, km in KM.items()}
+STEP_KM = 25
+_STEPS = {card: km // STEP_KM for card, km in KM.items()}
 _CARD_FOR = {steps: card for card, steps in _STEPS.items()}
-_BROKEN_DOWN = 3
+BROKEN_DOWN = 3
 _TROUBLE = {CarStatus.ROLLING: 0, CarStatus.NEEDS_GO: 1, CarStatus.RED_FLAG: 2}
+# The three breakdowns are alike, so the first stands for them all; and so with their answers.
+_ALIKE = {card: card for card in Card} | {
+    card: first
+    for attack in BREAKDOWNS
+    for card, first in [
+        (attack, Card.OUT_OF_FUEL),
+        (REMEDY_FOR[attack], Card.REFUEL),
+        (PROTECTION_FOR[attack], Card.GIANT_TANK),
+    ]
+}
 # Python 3.11 is slow to look up an enum's members.
 _KM_200, _GO, _CLEAR_TRACK = Card.KM_200, Card.GO, Card.CLEAR_TRACK
 _RED_FLAG, _SLOW_ZONE, _POLE_POSITION = Card.RED_FLAG, Card.SLOW_ZONE, Card.POLE_POSITION
@@ -30,18 +41,21 @@ def facts_of(outlook: Outlook) -> Iterator[Fact]:
     last_to_draw = deck % (len(outlook.rivals) + 1) if deck < 24 else 4
     yield "turn", outlook.plays_again, outlook.counters, last_to_draw
     yield "hand", size, min(size - sum(held), 3), 0
-    by_rank = sorted(outlook.rivals, key=lambda seat: -outlook.rivals[seat].car.km)
+    yield "last_discard", _ALIKE[outlook.last_discard] if outlook.last_discard else 0, 0, 0
+    by_rank = outlook.by_rank()
     for order, seat in enumerate(outlook.rivals):
         yield from _a_rival(outlook, held, seat, by_rank.index(seat), order)
     yield from _the_road(outlook, held, outlook.rivals[by_rank[0]].car)
     yield from _the_fight(outlook, held)
+    if outlook.last_move:
+        yield from _the_move(outlook, outlook.last_move, by_rank)
 
 
 def _the_road(outlook: Outlook, held: Counts, leader: Car) -> Iterator[Fact]:
     """How far the hand goes, and whether it lands on the line."""
     car, unseen = outlook.car, outlook.unseen
-    to_go = (outlook.distance_km - car.km) // _STEP_KM
-    drives = _drives(*held[1 : _KM_200 + 1])
+    to_go = (outlook.distance_km - car.km) // STEP_KM
+    drives = drives_of(*held[1 : _KM_200 + 1])
     reach = next(steps for steps in drives if steps <= to_go)
     km200s = min(unseen[_KM_200], KM_200_PER_CAR - car.km200_played - held[_KM_200])
     outs = 0  # unseen cards that would complete the distance
@@ -57,7 +71,7 @@ def _the_road(outlook: Outlook, held: Counts, leader: Car) -> Iterator[Fact]:
     yield "to_go", to_go, 0, 0
     yield "reach", min(reach, 20), 0, 0
     yield "short_by", min(to_go - reach, 24), 0, 0
-    lead = (car.km - leader.km) // _STEP_KM + reach
+    lead = (car.km - leader.km) // STEP_KM + reach
     yield "lead_with_hand", _signed(lead, 20), 0, 0
     yield "unseen_km", min(elsewhere // 3, 32), 0, 0
     if outlook.deck_size < 6:  # the unseen cards are by now the rivals' hands
@@ -75,13 +89,13 @@ def _the_road(outlook: Outlook, held: Counts, leader: Car) -> Iterator[Fact]:
 def _the_fight(outlook: Outlook, held: Counts) -> Iterator[Fact]:
     """What stops the car or may yet, the answers in hand, and the attacks in hand."""
     car, unseen, threats = outlook.car, outlook.unseen, outlook.threats
-    trouble, stop = _TROUBLE.get(car.status, _BROKEN_DOWN), STOPPED_BY.get(car.status)
-    cured = trouble > 0 and _cures(stop, held) > 0
+    trouble, stop = trouble_of(car), STOPPED_BY.get(car.status)
+    cured = trouble > 0 and cures(car, held) > 0
     slowed = car.slowed and 1 + (held[_CLEAR_TRACK] + held[_POLE_POSITION] > 0)
     yield "car", trouble, cured + 2 * (held[_GO] > 0), slowed
     if trouble and not cured:
         remedy = REMEDY_FOR[stop] if stop else _GO
-        yield "awaiting", trouble == _BROKEN_DOWN, min(unseen[remedy], 10), 0
+        yield "awaiting", trouble == BROKEN_DOWN, min(unseen[remedy], 10), 0
     yield "go", min(held[_GO], 4), min((unseen[_GO] + 1) // 2, 5), 0
     pole = _whereabouts(outlook, _POLE_POSITION)
     yield "red_flag", threats(_RED_FLAG), pole, 0
@@ -96,20 +110,24 @@ def _the_fight(outlook: Outlook, held: Counts) -> Iterator[Fact]:
         yield "breakdown", threats(attack), _whereabouts(outlook, protection), min(spare, 2) + 1
         if copies := held[attack]:
             yield "breakdowns_held", min(copies, 2), unseen[protection], unseen[remedy]
+        if threats(attack) and not held[protection]:
+            yield "spares", threats(attack), min(spare, 2) + 1, unseen[remedy]
+    yield "threats", sum(map(threats, STOPS)), outlook.was_rolling + 2 * (not trouble), 0
+    if held_back := sum(held[protection] for protection in PROTECTIONS):
+        yield "held_back", min(held_back, 2), min((outlook.deck_size + 1) // 2, 8), 0
 
 
 def _a_rival(outlook: Outlook, held: Counts, seat: int, rank: int, order: int) -> Iterator[Fact]:
     """How it stands, how soon it will roll again, and what could still stop it."""
-    rival, unseen, move = outlook.rivals[seat], outlook.unseen, outlook.last_move
+    rival, unseen = outlook.rivals[seat], outlook.unseen
     car = rival.car
-    to_go = (outlook.distance_km - car.km) // _STEP_KM
-    trouble, pole = _TROUBLE.get(car.status, _BROKEN_DOWN), _POLE_POSITION in car.protections
+    to_go = (outlook.distance_km - car.km) // STEP_KM
+    trouble, pole = trouble_of(car), _POLE_POSITION in car.protections
     yield "rival_to_go", rank, (to_go + 1) // 2 if rank else to_go, 0
-    yield "rival_lead", rank, _signed((car.km - outlook.car.km) // _STEP_KM, 8 if rank else 16), 0
+    yield "rival_lead", rank, _signed((car.km - outlook.car.km) // STEP_KM, 8 if rank else 16), 0
     yield "rival_car", rank, trouble, order
     if trouble:
-        cures = _cures(STOPPED_BY.get(car.status), unseen)
-        yield "rival_cure", rank, trouble == _BROKEN_DOWN, min(cures, 8)
+        yield "rival_cure", rank, trouble == BROKEN_DOWN, min(cures(car, unseen), 8)
     if car.slowed:
         yield "rival_slowed", rank, unseen[_CLEAR_TRACK] + unseen[_POLE_POSITION], 0
     in_hand = elsewhere = 0
@@ -126,13 +144,24 @@ def _a_rival(outlook: Outlook, held: Counts, seat: int, rank: int, order: int) -
     if last and (last is not _KM_200 or car.km200_played < KM_200_PER_CAR):
         free = not trouble and not (car.slowed and last.km > SLOWED_KM)
         yield "rival_outs", rank, min(unseen[last], 5), free
-    if move and move.card and move.target == seat:
-        may_counter = outlook.counters and unseen[PROTECTION_FOR[move.card]]
-        yield "attacking", rank, min(move.card - _RED_FLAG, 2), may_counter
+    yield "rival_played", rank, _ALIKE[rival.played[-1]] if rival.played else 0, 0
+
+
+def _the_move(outlook: Outlook, move: Move, by_rank: list[int]) -> Iterator[Fact]:
+    """What was done to get here."""
+    action, card, target = move
+    assert card
+    name = "playing" if action is Action.PLAY else "discarding"
+    yield name, _ALIKE[card], min(outlook.hand[card], 2), outlook.was_rolling
+    if target is not None:
+        kind, unseen = min(card - _RED_FLAG, 2), outlook.unseen
+        may_counter = outlook.counters and unseen[PROTECTION_FOR[card]]
+        yield "attacking", by_rank.index(target), kind, may_counter
+        yield "aiming", list(outlook.rivals).index(target), kind, min(unseen[REMEDY_FOR[card]], 6)
 
 
 @cache  # a hand of seven has fewer than 800 mixes of distance cards
-def _drives(*copies: int) -> dict[int, int]:
+def drives_of(*copies: int) -> dict[int, int]:
     """Each distance that the cards can make, longest first, with the fewest cards that make it."""
     fewest = {0: 0}
     for steps, count in zip(_STEPS.values(), copies, strict=True):
@@ -142,8 +171,14 @@ def _drives(*copies: int) -> dict[int, int]:
     return dict(sorted(fewest.items(), reverse=True))
 
 
-def _cures(stop: Card | None, cards: Counts) -> int:
-    """How many of the cards would help a car stopped by that attack, or one that needs a Go."""
+def trouble_of(car: Car) -> int:
+    """0: rolling. 1: needs a Go. 2: under a red flag. 3: broken down."""
+    return _TROUBLE.get(car.status, BROKEN_DOWN)
+
+
+def cures(car: Car, cards: Counts) -> int:
+    """How many of the cards would help a car that isn't rolling."""
+    stop = STOPPED_BY.get(car.status)
     return cards[REMEDY_FOR[stop]] + cards[PROTECTION_FOR[stop]] if stop else cards[_GO]
 
 

@@ -2,6 +2,8 @@
 
 import struct
 from collections.abc import Iterable, Sequence
+from functools import cache
+from importlib import import_module
 from itertools import compress
 from operator import mul
 
@@ -30,11 +32,17 @@ class Network:
         self._rows = {fact: self._wide.pack(row) for fact, row in rows.items()}
 
     def score(self, facts: Iterable[Fact]) -> float:
-        """The log-odds of winning. A fact that training never met counts for nothing."""
+        """The higher, the better. A fact that training never met counts for nothing."""
         wide = self._wide.rectified(sum(filter(None, map(self._rows.get, facts))))
         active = map(mul, compress(wide, wide), compress(self._middle, wide))
         narrow = self._narrow.rectified(sum(active, self._bias))
         return float(sum(map(mul, narrow, self._output)) / SCALE**3)
+
+
+@cache
+def shipped(name: str) -> Network:
+    """One from weights/, read at first use so that importing the engine stays quick."""
+    return Network(import_module(f"grandprix_engine.bots.weights.{name}").WEIGHTS)
 
 
 class _Lanes:

@@ -1,5 +1,7 @@
 """A position as one seat sees it, in the form that the expert weighs."""
 
+from collections.abc import Iterable
+from itertools import compress
 from typing import NamedTuple
 
 from grandprix_engine.car import STOPPED_BY, Car
@@ -13,10 +15,17 @@ from grandprix_engine.view import View
 Counts = list[int]
 """How many there are of each card, indexed by the card."""
 
-_SLOTS = max(Card) + 1
+_CARDS = tuple(Card)
 
 STOPS = tuple(STOPPED_BY.values())
 BREAKDOWNS = (Card.OUT_OF_FUEL, Card.PUNCTURE, Card.ACCIDENT)
+
+
+def counts_of(cards: Iterable[Card]) -> Counts:
+    counts = [0] * (len(_CARDS) + 1)
+    for card in cards:
+        counts[card] += 1
+    return counts
 
 
 class Outlook(NamedTuple):
@@ -28,28 +37,41 @@ class Outlook(NamedTuple):
     """The other cars still in the race, by seat, in order of play."""
     hand: Counts
     unseen: Counts
+    last_discard: Card | None = None
+    was_rolling: bool = False
+    """Before `last_move`. Rivals who let the car roll probably have nothing to stop it with."""
     last_move: Move | None = None
 
     @classmethod
     def of(cls, view: View) -> "Outlook":
         me, count = view.my_seat or 0, len(view.seats)
         in_order = sorted(view.rivals, key=lambda seat: (seat - me) % count)
-        hand, unseen = [0] * _SLOTS, [0] * _SLOTS
-        for card in view.hand:
-            hand[card] += 1
+        hand, unseen = counts_of(view.hand), counts_of(())
         for card, copies in view.unseen.items():
             unseen[card] = copies
         counters = view.options.counter_attack is not CounterAttack.OFF
         rivals = {seat: view.seats[seat] for seat in in_order}
+        distance_km, car = view.options.distance_km, view.car
+        top = view.discards[-1] if view.discards else None
         return cls(
-            view.options.distance_km, counters, view.deck_size, view.car, rivals, hand, unseen
+            distance_km, counters, view.deck_size, car, rivals, hand, unseen, top, car.rolling
         )
+
+    def candidates(self, legal_moves: Iterable[Move]) -> list[Move]:
+        """The moves worth weighing: a win, or else the plays and any discard not plainly worse."""
+        plays = [move for move in legal_moves if move.action is Action.PLAY]
+        if wins := [move for move in plays if self.car.km + move.km == self.distance_km]:
+            return wins
+        cards, useful = list(compress(_CARDS, self.hand[1:])), self.useful()
+        junk = [card for card in cards if useful[card] < self.hand[card]]
+        spare = junk[:1] or [card for card in cards if card not in PROTECTIONS]
+        return [*plays, *map(Move.discard, spare)]
 
     def after(self, move: Move) -> "Outlook":
         """Once a turn's move is made, supposing that an attack lands."""
         action, card, target = move
         assert card
-        distance_km, counters, deck_size, car, rivals, hand, unseen, _ = self
+        distance_km, counters, deck_size, car, rivals, hand, unseen, top, was_rolling, _ = self
         hand = hand.copy()
         hand[card] -= 1
         if target is not None:
@@ -57,12 +79,18 @@ class Outlook(NamedTuple):
             rivals = rivals | {target: victim._replace(car=victim.car.after(card))}
         elif action is Action.PLAY:
             car = car.after(card)
-        return Outlook(distance_km, counters, deck_size, car, rivals, hand, unseen, move)
+        return Outlook(
+            distance_km, counters, deck_size, car, rivals, hand, unseen, top, was_rolling, move
+        )
 
     @property
     def plays_again(self) -> bool:
         move = self.last_move
         return move is not None and move.action is Action.PLAY and move.card in PROTECTIONS
+
+    def by_rank(self) -> list[int]:
+        """The rivals' seats, the furthest ahead first."""
+        return sorted(self.rivals, key=lambda seat: -self.rivals[seat].car.km)
 
     def threats(self, attack: Card) -> int:
         """How many of that attack could still hit this seat's car."""
