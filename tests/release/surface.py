@@ -14,7 +14,13 @@ from grandprix_server import metrics
 from grandprix_server.cli import cli as server_command
 
 FROZEN = Path(__file__).parent / "surface.txt"
-MODULES = ("grandprix_engine", "grandprix", "grandprix.replay", "grandprix.rl")
+MODULES = (
+    "grandprix_engine",
+    "grandprix",
+    "grandprix.replay",
+    "grandprix.rl",
+    "grandprix.analysis",
+)
 _PROTOCOLS = {"__enter__", "__aenter__", "__iter__", "__aiter__"}
 
 

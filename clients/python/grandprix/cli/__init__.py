@@ -2,6 +2,7 @@
 
 import click
 
+from grandprix.cli.analyze import analyze
 from grandprix.cli.arena import arena
 from grandprix.cli.bench import bench
 from grandprix.cli.bot import bot
@@ -31,4 +32,5 @@ main.add_command(bot)
 main.add_command(tournament)
 main.add_command(replay)
 main.add_command(verify)
+main.add_command(analyze)
 main.add_command(bench)
