@@ -32,7 +32,10 @@ def check_in_view(page, name, *selectors):
 @pytest.mark.parametrize(("names", "locale"), [(NAMES[:2], "en"), (WIDEST, "fr")], ids=["2", "4"])
 def test_the_distance_and_whatever_needs_an_answer_are_in_view(site, new_page, names, locale):
     cars = len(names)
-    hands = ["GO RED_FLAG REINFORCED_TYRES CLEAR_TRACK", "GO PUNCTURE", "GO", ""][:cars]
+    hands = {
+        2: ["GO RED_FLAG REINFORCED_TYRES CLEAR_TRACK", "GO PUNCTURE"],
+        4: ["GO RED_FLAG REINFORCED_TYRES", "GO PUNCTURE", "GO", ""],
+    }[cars]
     table, me, *rivals = deal(
         site, *hands, names=names, distanceKm=700, moveTimer="900s", counterTimer="60s"
     )
