@@ -83,7 +83,8 @@ async def test_a_victim_who_resigns_drops_the_attack(attack):
         await victim.answer(view)
 
 
-async def test_another_seats_resignation_leaves_the_decision_as_it_is(node):
+async def test_another_seats_resignation_leaves_the_decision_as_it_is(node, monkeypatch):
+    stack(monkeypatch, deck_dealing("", "", ""))  # no attack, whose refusal would change
     game = await Game.start(node, 3)
     user, view = await game.turn()
     leaver = game.users[view.my_seat - 1]
