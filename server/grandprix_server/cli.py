@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from grandprix_server import logs
 from grandprix_server.admin.commands import COMMANDS
 from grandprix_server.errors import OperatorError
 from grandprix_server.settings import Settings, flags
@@ -29,6 +30,8 @@ def cli(context: click.Context, /, **values: Any) -> None:
         from grandprix_server.serve import serve
 
         serve(context.obj)
+    else:  # left to itself, structlog prints among the results, and with a traceback's locals
+        logs.configure("warning")
 
 
 def main(arguments: list[str] | None = None) -> None:

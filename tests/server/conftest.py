@@ -7,7 +7,7 @@ import click
 import pytest
 
 from grandprix import v1 as pb
-from grandprix_server import cli
+from grandprix_server import cli, logs
 
 
 class Site:
@@ -89,6 +89,7 @@ def no_variables(monkeypatch):
 def command(monkeypatch, tmp_path, no_variables):
     """`await command("check")`: `grandprix-server` in a thread, with connections of its own."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(logs, "configure", lambda level: None)  # it is for a whole process
 
     def run(*arguments):
         printed = {False: [], True: []}

@@ -1,8 +1,12 @@
+import asyncio
+import subprocess
+
 import pytest
 
 from grandprix import v1 as pb
 from tests.support.marks import on_both_stores
 from tests.support.operations import resigned_race, sql, whole_race
+from tests.support.process import BIN, clean_environment
 from tests.support.user import User, failure_of, move_once, refused, seat
 from tests.support.waiting import drain, eventually
 
@@ -191,3 +195,13 @@ async def test_without_retention_a_table_is_kept_for_good(node, clock):
     await node.stop()
     await node.start()
     assert (await ann.via(node.transport).view(table_id)).closed
+
+
+async def test_a_command_that_ends_a_race_prints_only_its_result(node, database):
+    ann, _ = players = await node.players(2)
+    await seat(players)
+    line = [BIN / "grandprix-server", "delete-player", ann.id, "--database", database]
+    done = await asyncio.to_thread(
+        subprocess.run, line, env=clean_environment(), capture_output=True, text=True
+    )
+    assert (done.stdout, done.stderr) == (f"Deleted {ann.id}.\n", "")

@@ -1,13 +1,10 @@
 """Tokens, presence, invitations and the operator's commands reach every node."""
 
-import asyncio
 from contextlib import aclosing
 
 import pytest
-from click.testing import CliRunner
 
 from grandprix import v1 as pb
-from grandprix_server.cli import cli
 from grandprix_server.storage.node_health import ALIVE_SECONDS
 from tests.support.transports import Failed
 from tests.support.user import User, refused, seat
@@ -15,12 +12,10 @@ from tests.support.waiting import drain, eventually
 
 
 @pytest.fixture
-def operator(database):
+def operator(operate):
     async def command(*arguments):
-        arguments = ["--database", database, *arguments]
-        result = await asyncio.to_thread(CliRunner().invoke, cli, arguments)
-        assert result.exit_code == 0, result.exception
-        return result.stdout.strip().splitlines()[-1]
+        [line] = await operate(*arguments)
+        return line
 
     return command
 
