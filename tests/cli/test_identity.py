@@ -40,7 +40,7 @@ def test_an_unknown_token_has_two_ways_forward(commands, rival):
     path.write_text(json.dumps(stored | {"token": "forgotten"}))
     error = sign_in(commands, "--name", "Ann")
     assert "--register-again" in error
-    assert str(path) in error
+    assert "`grandprix login`" in error
 
     assert "Ann has no race" in sign_in(commands, "--name", "Ann", "--register-again")
     assert "forgotten" in next(path.parent.glob("*.old")).read_text()

@@ -34,3 +34,13 @@ def test_every_command_uses_the_stored_token(commands_for, tmp_path):
         }.items():
             result = commands.run(*line.split())
             assert (result.exit_code, shown in result.stdout) == (0, True), (line, result.output)
+
+
+def test_a_bot_that_was_made_elsewhere_is_told_the_name_to_run_under(commands_for, tmp_path):
+    with ServerProcess(tmp_path / "server", "--registration-key", "barley") as server:
+        commands = commands_for(server.grpc)
+        with Client(server.grpc) as made:
+            made.register("Bob 2", kind=pb.PLAYER_KIND_BOT, registration_key="barley")
+        assert "`grandprix login`" in commands.error("bot", "beginner")
+        assert "bot BOT --name 'Bob 2'" in commands.run("login", input=made.token).stdout
+        assert "pass --name 'Bob 2'" in commands.error("bot", "beginner")

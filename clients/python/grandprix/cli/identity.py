@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shlex
 import tempfile
 import unicodedata
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -15,6 +16,7 @@ import click
 
 from grandprix import v1 as pb
 from grandprix.cli.server import Server
+from grandprix.cli.text import printable
 from grandprix.client import AsyncClient
 from grandprix.errors import NotFound, PermissionDenied, Unauthenticated
 
@@ -85,9 +87,9 @@ async def sign_in(
         except (Unauthenticated, ValueError):
             if not register_again:
                 raise click.ClickException(
-                    f"the server doesn't know {name}'s token: `play` or `bot` with "
-                    f"--register-again starts over as a new player; or put a token from its "
-                    f"operator in {path}"
+                    f"the server doesn't know {name}'s token: give `grandprix login` a new one "
+                    "from its operator, or pass --register-again to `play` or `bot` to start over "
+                    "as a new player"
                 ) from None
         else:
             os.utime(path)
@@ -97,7 +99,7 @@ async def sign_in(
             f"{path} is damaged: mend it, or pass --register-again to start over as a new player"
         )
     with _writing(path) as file:  # first, so that nobody is registered whose token can't be kept
-        player = await _register(client, name, kind, registration_key)
+        player = await _register(client, server, name, kind, registration_key)
         _dump(Identity(list(server.addresses), name, _kind_name(kind), client.token), file)
     return player
 
@@ -156,16 +158,25 @@ def _dump(identity: Identity, file: TextIO) -> None:
 
 
 async def _register(
-    client: AsyncClient, name: str, kind: pb.PlayerKind.ValueType, key: str
+    client: AsyncClient, server: Server, name: str, kind: pb.PlayerKind.ValueType, key: str
 ) -> pb.Player:
     try:
         return await client.register(name, kind=kind, registration_key=key)
     except PermissionDenied:
         problem = "refuses that key" if key else "needs a key to register"
+        others = [each.name for each in stored(server, kind).values() if each.name != name]
+        instead = "give `grandprix login` a token"
+        if others:
+            instead = f"pass {name_flag(others[0])} to be that player"
         raise click.ClickException(
             f"the server {problem}: get one from its operator and pass --registration-key, "
-            "or give `grandprix login` a token"
+            f"or {instead}"
         ) from None
+
+
+def name_flag(name: str) -> str:
+    """As it is typed in a shell."""
+    return f"--name {shlex.quote(printable(name))}"
 
 
 def _kind_name(kind: pb.PlayerKind.ValueType) -> str:

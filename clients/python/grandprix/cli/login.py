@@ -31,4 +31,7 @@ def login(server: Server) -> None:
             identity.keep(server, player, client.token)
             return player
 
-    click.echo(f"You are {printable(asyncio.run(run()).name)} on {server.addresses[0]}.")
+    player = asyncio.run(run())
+    click.echo(f"You are {printable(player.name)} on {server.addresses[0]}.")
+    if player.kind == pb.PLAYER_KIND_BOT:  # `bot` goes by the class's name, not by the last used
+        click.echo(f"To race, run `grandprix bot BOT {identity.name_flag(player.name)}`.")

@@ -53,7 +53,9 @@ async def find_as_insider(
     client.token = visitor
     found = found or await find_tournament(client, argument)
     if organizer:
-        raise click.ClickException("only its organizer may do this, and they haven't played here")
+        raise click.ClickException(
+            "only its organizer may do this, and their token isn't kept here"
+        )
     return found
 
 
