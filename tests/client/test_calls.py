@@ -6,8 +6,9 @@ import grpc
 import pytest
 
 import grandprix
-from grandprix import AsyncClient, Client
+from grandprix import AdminClient, AsyncAdminClient, AsyncClient, Client
 from grandprix import v1 as pb
+from grandprix.messages import TableOptions
 from grandprix.replay import verify_replay
 
 BEGINNER = [pb.BOT_LEVEL_BEGINNER]
@@ -36,13 +37,27 @@ def snake_case(name):
     return "".join(f"_{each.lower()}" if each.isupper() else each for each in name)[1:]
 
 
-def test_both_forms_have_a_method_for_every_call():
-    files = [each.DESCRIPTOR.file for each in (pb.RegisterRequest, pb.AddBotRequest, pb.Ack)]
+@pytest.mark.parametrize(
+    ("forms", "requests"),
+    [
+        (
+            (AsyncClient, Client),
+            (pb.RegisterRequest, pb.AddBotRequest, pb.Ack, pb.JoinTournamentRequest),
+        ),
+        ((AsyncAdminClient, AdminClient), (pb.IssueTokenRequest,)),
+    ],
+)
+def test_both_forms_have_a_method_for_every_call(forms, requests):
+    files = [each.DESCRIPTOR.file for each in requests]
     services = [service for file in files for service in file.services_by_name.values()]
     calls = {snake_case(method.name) for service in services for method in service.methods}
-    public = [{name for name in vars(form) if name[0] != "_"} for form in (AsyncClient, Client)]
-    assert len(services) == 3
+    public = [{name for name in vars(form) if name[0] != "_"} for form in forms]
+    assert len(services) == len(requests)
     assert calls < public[0] == public[1]
+
+
+def test_every_table_option_is_a_keyword():
+    assert TableOptions.__optional_keys__ == set(pb.TableOptions.DESCRIPTOR.fields_by_name)
 
 
 async def test_a_rated_race_from_match_to_rematch(player):

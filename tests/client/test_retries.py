@@ -61,7 +61,7 @@ async def test_what_waiting_will_not_mend_is_raised(refusal, kind, tries):
 
 
 def test_pauses_grow_to_a_cap_with_jitter_and_honour_the_server():
-    link = connection.Connection(["127.0.0.1:1"], None, timeout=5, patience=600)
+    link = connection.Connection("127.0.0.1:1", False, None, timeout=5, patience=600)
     link.reached = True
     retries = connection.Retries(link)
     pauses = [retries.pause_after(unavailable("down")) for _ in range(50)]

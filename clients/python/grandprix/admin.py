@@ -8,7 +8,6 @@ from typing import Self
 
 from grandprix import v1 as pb
 from grandprix.blocking import _iterating, _waiting
-from grandprix.channel import tls_credentials
 from grandprix.client import DEFAULT_ADDRESS
 from grandprix.connection import Connection
 
@@ -28,9 +27,7 @@ class AsyncAdminClient:
     ) -> None:
         if not re.fullmatch(r"[!-~]{1,1024}", key := key.strip()):
             raise ValueError("that is not an admin key: one is a word of printable ASCII")
-        addresses = [address] if isinstance(address, str) else address
-        credentials = tls_credentials(ca_file) if tls or ca_file is not None else None
-        self._connection = Connection(addresses, credentials, timeout, patience)
+        self._connection = Connection(address, tls, ca_file, timeout, patience)
         self._connection.token = key
         self._call = self._connection.call
 

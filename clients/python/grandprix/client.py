@@ -10,7 +10,6 @@ from typing import Self, Unpack
 from weakref import WeakValueDictionary
 
 from grandprix import v1 as pb
-from grandprix.channel import tls_credentials
 from grandprix.connection import Connection
 from grandprix.messages import TableOptions, duration, table_options, without_unknown_events
 from grandprix.session import AsyncPlaySession
@@ -37,9 +36,7 @@ class AsyncClient:
         timeout: float = 5,
         patience: float = 600,
     ) -> None:
-        addresses = [address] if isinstance(address, str) else address
-        credentials = tls_credentials(ca_file) if tls or ca_file is not None else None
-        self._connection = Connection(addresses, credentials, timeout, patience)
+        self._connection = Connection(address, tls, ca_file, timeout, patience)
         self._call = self._connection.call
         self._pages = self._connection.pages
         # A table's answered decisions are remembered for as long as `turns` follows it.

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import random
 import time
 from collections.abc import AsyncGenerator, Callable, Sequence
@@ -10,7 +11,7 @@ from typing import Any, TypeVar
 import grpc
 from google.protobuf.message import Message
 
-from grandprix.channel import Channel, checked_address
+from grandprix.channel import Channel, checked_address, tls_credentials
 from grandprix.errors import GrandPrixError, Unauthenticated, Unavailable, unavailable
 
 M = TypeVar("M", bound=Message)
@@ -27,11 +28,13 @@ log = logging.getLogger("grandprix")
 class Connection:
     def __init__(
         self,
-        addresses: Sequence[str],
-        credentials: grpc.ChannelCredentials | None,
+        address: str | Sequence[str],
+        tls: bool,
+        ca_file: str | os.PathLike[str] | None,
         timeout: float,
         patience: float,
     ) -> None:
+        addresses = [address] if isinstance(address, str) else address
         if not addresses:
             raise ValueError("give at least one address")
         if not (timeout > 0 and patience >= 0):
@@ -43,7 +46,7 @@ class Connection:
         self.reached = False
         self.reconnecting = False
         self.closed = False
-        self._credentials = credentials
+        self._credentials = tls_credentials(ca_file) if tls or ca_file is not None else None
         self._channel: Channel | None = None
         self._moves_on = 0
 
