@@ -6,6 +6,7 @@ from pathlib import Path
 from textwrap import indent
 
 from grandprix_server.tables import lifecycle
+from tests.release.surface import MODULES
 from tests.support.docs import ROOT
 
 PAGE = (ROOT / "docs/architecture.md").read_text()
@@ -15,12 +16,13 @@ FOLDERS = (
     SERVER,
     SERVER / "tables",
     ROOT / "server/grandprix_engine",
+    ROOT / "clients/python/grandprix",
     ROOT / "tests/support",
 )
 
 
 def test_every_path_exists():
-    paths = re.findall(r"`([\w./-]+(?:/|\.py|\.proto|\.txt))`", PAGE)
+    paths = re.findall(r"`([\w./-]+(?:/|\.py|\.proto|\.txt|\.toml|\.ts))`", PAGE)
     assert len(paths) > 40
     assert [path for path in paths if not any((it / path).exists() for it in FOLDERS)] == []
 
@@ -32,6 +34,11 @@ def test_every_function_is_in_the_file_that_is_named():
         source = (SERVER / path).read_text()
         for name in filter(None, (owner, function)):
             assert re.search(rf"(def|class) {name}\b", source), (name, path)
+
+
+def test_every_public_module_is_named():
+    public = PAGE.partition("## What is public")[2]
+    assert [name for name in MODULES if f"`{name}`" not in public] == []
 
 
 def test_the_diagram_has_the_layers_in_the_order_that_is_enforced():
