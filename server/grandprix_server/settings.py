@@ -117,7 +117,7 @@ class Settings:
     registration_key: str | None = _setting(
         None, "Register only those who give this key.", not_blank, "KEY"
     )
-    members_only: bool = _setting(False, "Refuse calls without a token, but for getting one.")
+    members_only: bool = _setting(False, "Refuse calls without a token, except to get one.")
     jwt_issuer: str | None = _setting(
         None, "The identity provider whose JWTs SignIn takes: their iss.", _trimmed, "URL"
     )
