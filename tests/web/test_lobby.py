@@ -5,11 +5,13 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.process import ServerProcess
 from tests.web.looks import check_screen
 from tests.web.playing import button, deal, driver, sign_in
-from tests.web.site import Player
+from tests.web.site import Player, serve_site
 
 MARKUP = "<img src=x onerror=x()><b>&lt;'\""
+KEY = "the key of the club"
 ANY_ORIGIN = {"access-control-allow-origin": "*"}
 
 
@@ -193,3 +195,23 @@ def test_the_lists_offer_only_what_can_work(own_site, new_page):
     check_screen(page, "home")
     racing.get_by_role("link", name="Watch").click()
     expect(page.get_by_text("You are watching.")).to_be_visible()
+
+
+def test_on_a_members_server_a_link_leads_through_the_door_to_its_table(tmp_path, new_page):
+    with (
+        ServerProcess(tmp_path, "--members-only", "--registration-key", KEY) as server,
+        serve_site(server) as site,
+    ):
+        table = Player(site, "Ada", registrationKey=KEY).create()
+        page = new_page()
+        for fragment in ("", f"code={table['inviteCode']}"):
+            page.goto(f"{site.url}#{fragment}")
+            expect(page.get_by_role("heading", name="for its members")).to_be_visible()
+        check_screen(page, "door")
+        button(page, "Get behind the wheel").click()
+        sign_in(page, "Bruno")
+        page.get_by_label("Registration key").fill(KEY)
+        page.keyboard.press("Enter")
+        button(page, "Take a seat").click()
+        expect(page.locator(".driver strong")).to_have_text(["Ada", "Bruno"])
+        expect(page.get_by_role("alert")).to_have_count(0)

@@ -7,7 +7,12 @@ import { t } from "./text";
 import { words } from "./text/account";
 
 const problem = signal<unknown>();
-onLeaving(() => dismiss());
+/** The server wouldn't show this screen to a spectator. */
+export const membersOnly = signal(false);
+onLeaving(() => {
+  dismiss();
+  membersOnly.value = false;
+});
 
 /** Our own words for the refusals that a player can meet, and the server's for the rest. */
 export function explain(error: unknown): string {
@@ -18,7 +23,8 @@ export function explain(error: unknown): string {
 export function report(error: unknown) {
   if (ConnectError.from(error).code === Code.Canceled) return;
   if (reasonOf(error) === ErrorReason.TOKEN_INVALID) doubtToken();
-  problem.value = error;
+  if (reasonOf(error) === ErrorReason.TOKEN_REQUIRED) membersOnly.value = true;
+  else problem.value = error;
 }
 
 /** Takes the notice away; given an error, only if the notice is about that one. */

@@ -34,6 +34,18 @@ export function SignIn() {
   );
 }
 
+/** Stands in for a screen that is for members. The address stays, so signing in leads on to it. */
+export function Door() {
+  return (
+    <main class="message">
+      <h1>{words.value.forMembers}</h1>
+      <button type="button" class="primary" onClick={askName}>
+        {words.value.getIn}
+      </button>
+    </main>
+  );
+}
+
 function NameDialog() {
   const [needsKey, setNeedsKey] = useState(false);
   const [replaced] = useState(me.value ?? refused.value);

@@ -1,4 +1,5 @@
 // Calls and subscriptions, tied to the life of a component.
+import { Code, ConnectError } from "grandprix-client";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { dismiss, report } from "./Notices";
 import { screenSignal, waitingPresses } from "./screen";
@@ -11,6 +12,25 @@ export function useTask(task: (stop: AbortSignal) => Promise<void>, inputs: unkn
     task(unmounted.signal).catch((error) => unmounted.signal.aborted || report(error));
     return () => unmounted.abort();
   }, [me.value?.token, ...inputs]);
+}
+
+/** What a screen is about: the latest value that `follow` shows, or why there is none. */
+export function useSubject<T>(
+  follow: (show: (value: T | undefined) => void, signal: AbortSignal) => Promise<void>,
+) {
+  const [value, setValue] = useState<T>();
+  const [error, setError] = useState<unknown>();
+  useTask(async (signal) => {
+    setError(undefined);
+    try {
+      await follow(setValue, signal);
+    } catch (failure) {
+      // Who is asking is the whole page's problem, not this screen's.
+      if (signal.aborted || ConnectError.from(failure).code === Code.Unauthenticated) throw failure;
+      setError(failure);
+    }
+  }, []);
+  return { value, error };
 }
 
 /** A listing, read again every few seconds, whatever became of the last reading. */

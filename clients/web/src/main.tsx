@@ -7,11 +7,12 @@ import { Inbox, InboxLink } from "./inbox/Inbox";
 import { MyTablesWatch } from "./inbox/mine";
 import { News } from "./inbox/News";
 import { Tabs } from "./lobby/Tabs";
-import { Notices } from "./Notices";
+import { membersOnly, Notices } from "./Notices";
 import { Leaderboard } from "./players/Leaderboard";
 import { Profile } from "./players/Profile";
 import { linkTo, type Route, route } from "./route";
-import { SignIn } from "./SignIn";
+import { Door, SignIn } from "./SignIn";
+import { me } from "./session";
 import { Replay } from "./table/Replay";
 import { Table } from "./table/Table";
 import { chooseLanguage, language, languages } from "./text";
@@ -27,6 +28,7 @@ const PAGES = {
 
 function Screen({ table, replay, player, tournament, code, page }: Route) {
   const key = [table, replay, player, tournament, code].join();
+  if (membersOnly.value && !me.value && page !== "account") return <Door />;
   if (replay) return <Replay key={key} table={replay} code={code} />;
   if (table || (code && !tournament)) return <Table key={key} table={table} code={code} />;
   if (tournament) return <TournamentPage key={key} tournamentId={tournament} code={code} />;

@@ -55,10 +55,18 @@ export function MyTablesWatch() {
   useTask(async (signal) => {
     mine.value = undefined;
     forgetNews();
-    if (!me.value) return;
-    for await (const latest of api.watchMyTables({ signal })) {
-      tellChanges(mine.value?.tables, latest.tables, signal);
-      mine.value = latest;
+    const token = me.value?.token;
+    if (!token) return;
+    // The subscription moves to the next player, or to none, a moment before this task is stopped.
+    const replaced = () => me.value?.token !== token;
+    try {
+      for await (const latest of api.watchMyTables({ signal })) {
+        if (replaced()) return;
+        tellChanges(mine.value?.tables, latest.tables, signal);
+        mine.value = latest;
+      }
+    } catch (error) {
+      if (!replaced()) throw error;
     }
   }, []);
 

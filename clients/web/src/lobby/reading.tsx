@@ -1,27 +1,9 @@
 // Ways to read from the server that the lobby's screens share.
-import { ErrorReason, type Player, PlayerKind, reasonOf } from "grandprix-client";
+import { type Player, PlayerKind } from "grandprix-client";
 import { useState } from "preact/hooks";
-import { usePolled, useTask } from "../hooks";
+import { usePolled } from "../hooks";
 import { api, me } from "../session";
 import { words } from "../text/lobby";
-
-/** What a screen is about: the latest value that `follow` shows, or why there is none. */
-export function useSubject<T>(
-  follow: (show: (value: T | undefined) => void, signal: AbortSignal) => Promise<void>,
-) {
-  const [value, setValue] = useState<T>();
-  const [error, setError] = useState<unknown>();
-  useTask(async (signal) => {
-    setError(undefined);
-    try {
-      await follow(setValue, signal);
-    } catch (failure) {
-      if (signal.aborted || reasonOf(failure) === ErrorReason.TOKEN_INVALID) throw failure;
-      setError(failure);
-    }
-  }, []);
-  return { value, error };
-}
 
 /** The player at this page, with their rating. Undefined for a spectator. */
 export function useMyself(): Player | undefined {

@@ -1,8 +1,9 @@
 // One player: their rating, their place and their past races.
 import { timestampDate } from "@bufbuild/protobuf/wkt";
 import { Phase, type Player, PlayerKind, type TableSummary } from "grandprix-client";
+import { useSubject } from "../hooks";
 import { facts, Listing } from "../lobby/Listing";
-import { usePages, useSubject } from "../lobby/reading";
+import { usePages } from "../lobby/reading";
 import { drivers, seatOf, Visit } from "../lobby/TableRow";
 import { explain } from "../Notices";
 import { api, me } from "../session";

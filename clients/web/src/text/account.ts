@@ -35,6 +35,7 @@ export const words = translated(
     badToken: "The server doesn't know this token. It may have been used or removed.",
 
     anotherDriver: "Another driver",
+    forMembers: "This server is for its members.",
     getIn: "Get behind the wheel",
     newDriver: "New driver",
     haveDriver: "I already have a driver",
@@ -99,6 +100,7 @@ export const words = translated(
     badToken: "Le serveur ne connaît pas ce jeton. Il a peut-être déjà servi, ou été retiré.",
 
     anotherDriver: "Un autre pilote",
+    forMembers: "Ce serveur est réservé à ses membres.",
     getIn: "Prenez le volant",
     newDriver: "Nouveau pilote",
     haveDriver: "J’ai déjà un pilote",
