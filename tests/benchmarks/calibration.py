@@ -68,7 +68,8 @@ def summary(by_race):
     pairs = [pair for each in by_race.values() for pair in each]
     said, happened = map(fmean, zip(*pairs, strict=True))
     gaps = [sum(b - a - (happened - said) for a, b in each) for each in by_race.values()]
-    margin = 1.96 * stdev(gaps) * math.sqrt(len(gaps)) / len(pairs) if len(gaps) > 9 else 1
+    # Most moves change no result, so a few races can all agree by chance and look certain.
+    margin = 1.96 * stdev(gaps) * math.sqrt(len(gaps)) / len(pairs) if len(gaps) >= 20 else 1
     return said, happened, margin, len(pairs)
 
 
