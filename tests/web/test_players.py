@@ -37,7 +37,7 @@ def test_from_the_leaderboard_to_a_profile_its_replays_and_a_challenge(own_site,
     expect(page.locator("dd")).to_have_text([re.compile(r"\d+ ± \d+"), "22", "22", "1"])
     past = page.get_by_role("region", name="Past races").locator("li")
     expect(past.locator(".place")).to_have_text(["1st", *["2nd"] * 9])
-    expect(past.nth(1)).to_contain_text(re.compile(r"Against W+.*Rating\s[+\N{MINUS SIGN}]\d+"))
+    expect(past.nth(1)).to_contain_text(re.compile(r"Against W+.*Rating\s\u2212\d+"))
     check_screen(page, "profile")
     past.first.get_by_role("link", name="Replay").click()  # Of the private race.
     expect(page.locator(".driver strong")).to_have_text(["Ada", longest.name])
