@@ -47,6 +47,11 @@ def _length(field: int) -> _Tagged:
     return _Tagged(field, _LENGTH_PREFIXED)
 
 
+def _short_length(field: int) -> tuple[bytes, ...]:
+    """The same for a time or some cards, which are never long. A tuple is quicker still."""
+    return tuple(map(_length(field).__getitem__, range(256)))
+
+
 def _wrapper(field: int) -> Callable[[bytes], bytes]:
     length = _length(field)
     return lambda payload: length[len(payload)] + payload
@@ -57,7 +62,12 @@ _MILLISECONDS = [Timestamp(nanos=each * 1_000_000).SerializeToString() for each 
 
 def timestamp(when: float) -> bytes:
     """To the millisecond."""
-    seconds, milliseconds = divmod(round(when * 1000), 1000)
+    return _timestamp(round(when * 1000))
+
+
+@lru_cache(256)  # a busy server writes each several times
+def _timestamp(milliseconds: int) -> bytes:
+    seconds, milliseconds = divmod(milliseconds, 1000)
     return _whole_seconds(seconds) + _MILLISECONDS[milliseconds]
 
 
@@ -68,9 +78,9 @@ def _whole_seconds(seconds: int) -> bytes:
 
 _EVENT = _length(pb.Update.EVENTS_FIELD_NUMBER)
 _EVENT_SEQ = _number(pb.Event.SEQ_FIELD_NUMBER)
-_TIME = _length(pb.Event.TIME_FIELD_NUMBER)
+_TIME = _short_length(pb.Event.TIME_FIELD_NUMBER)
 _OPENED = _length(pb.Event.DECISION_OPENED_FIELD_NUMBER)
-_FIRST_DEADLINE = _length(pb.DecisionOpened.DEADLINE_FIELD_NUMBER)
+_FIRST_DEADLINE = _short_length(pb.DecisionOpened.DEADLINE_FIELD_NUMBER)
 
 
 def event(seq: int, time: bytes, kind: bytes) -> bytes:
@@ -87,26 +97,26 @@ def decision_opened(opening: bytes, deadline: float) -> bytes:
 
 
 _CURSOR = _number(pb.Update.SEQ_FIELD_NUMBER)
-_SERVER_TIME = _length(pb.Update.SERVER_TIME_FIELD_NUMBER)
+_SERVER_TIME = _short_length(pb.Update.SERVER_TIME_FIELD_NUMBER)
 _VIEW = _length(pb.Update.VIEW_FIELD_NUMBER)
 
 
 def update(rest: bytes, seq: int, now: float, view: bytes) -> bytes:
     """`rest` is an Update with the table's id and the events. A heartbeat has no view."""
     time = timestamp(now)
-    heartbeat = rest + _CURSOR[seq] + _SERVER_TIME[len(time)] + time
-    return heartbeat + _VIEW[len(view)] + view if view else heartbeat
+    before_view = _VIEW[len(view)] if view else b""
+    return b"".join((rest, _CURSOR[seq], _SERVER_TIME[len(time)], time, before_view, view))
 
 
 _VIEW_SEQ = _number(pb.View.SEQ_FIELD_NUMBER)
 _DECK_SIZE = _number(pb.View.DECK_SIZE_FIELD_NUMBER)
-_DISCARDS = _length(pb.View.DISCARDS_FIELD_NUMBER)
+_DISCARDS = _short_length(pb.View.DISCARDS_FIELD_NUMBER)
 _SEAT = _length(pb.View.SEATS_FIELD_NUMBER)
 _HAND_SIZE = _number(pb.Seat.HAND_SIZE_FIELD_NUMBER)
-_PLAYED = _length(pb.Seat.PLAYED_FIELD_NUMBER)
-_HAND = _length(pb.View.HAND_FIELD_NUMBER)
+_PLAYED = _short_length(pb.Seat.PLAYED_FIELD_NUMBER)
+_HAND = _short_length(pb.View.HAND_FIELD_NUMBER)
 _DECISION = _length(pb.View.DECISION_FIELD_NUMBER)
-_DEADLINE = _length(pb.Decision.DEADLINE_FIELD_NUMBER)
+_DEADLINE = _short_length(pb.Decision.DEADLINE_FIELD_NUMBER)
 
 
 def view_of_piles(seq: int, deck_size: int, discards: Iterable[int]) -> bytes:

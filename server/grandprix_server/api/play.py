@@ -45,7 +45,7 @@ class PlaySession:
         self._catching_up: dict[str, Turn] = {}  # watches whose first update is yet to be made
         self._answers: list[bytes] = []  # waiting to be sent
         self._deciding = 0  # moves waiting for an answer
-        self._room = asyncio.Event()
+        self._room: asyncio.Event | None = None  # made by a reader that must wait
         self._pause = 0.0
         self._my_tables = my_tables
         self._following: asyncio.Task[None] | None = None  # the player's own tables
@@ -104,7 +104,8 @@ class PlaySession:
         if self._answers:
             parts += self._answers
             self._answers.clear()
-            self._room.set()
+            if self._room:
+                self._room.set()
         return b"".join(parts)
 
     async def _read(self, requests: AsyncIterator[pb.PlayRequest]) -> None:
@@ -171,7 +172,7 @@ class PlaySession:
             pause, self._pause = self._pause, 0
             await asyncio.sleep(pause)
         while self._deciding + len(self._answers) >= _UNANSWERED:
-            self._room.clear()
+            self._room = asyncio.Event()
             await self._room.wait()
         self._stream.check()  # the writer may be stuck, and not see that the token is revoked
 

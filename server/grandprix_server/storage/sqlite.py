@@ -120,7 +120,12 @@ class _Connection:
             "INSERT INTO log (table_id, position, events) VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
         )
         cursor = self.raw.cursor()
-        return {row[0] for row in rows if cursor.execute(insert, row).rowcount}
+        return {
+            log_id
+            for log_id, position, events in rows
+            # sqlite3 binds a bytearray at once, but first looks for an adapter for bytes.
+            if cursor.execute(insert, (log_id, position, bytearray(events))).rowcount
+        }
 
     async def announce(self, ids: Iterable[str]) -> None:
         """There is no other node."""
