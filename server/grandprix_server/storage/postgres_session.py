@@ -16,7 +16,7 @@ from asyncpg.connect_utils import SessionAttribute
 
 from grandprix_server.concurrency import spawn
 from grandprix_server.errors import StoreUnavailable
-from grandprix_server.storage.migrations import MIGRATIONS
+from grandprix_server.storage import schema
 from grandprix_server.storage.postgres_url import MALFORMED, PostgresUrl
 
 
@@ -123,7 +123,7 @@ class Connector:
             )
             try:
                 keepalives = "".join(f"SET {it} = {n:d};" for it, n in url.keepalives.items())
-                settings = _SETTINGS.format(format=len(MIGRATIONS))  # for `fence`
+                settings = _SETTINGS.format(format=len(schema.MIGRATIONS))  # for `fence`
                 if await session.execute(keepalives + settings) != "SELECT 1":
                     raise _SharedSession
                 await session.execute(

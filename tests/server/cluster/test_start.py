@@ -7,7 +7,7 @@ import pytest
 
 from grandprix_server.errors import OperatorError
 from grandprix_server.storage import postgres as postgres_module
-from grandprix_server.storage import postgres_session, schema
+from grandprix_server.storage import schema
 from grandprix_server.storage.store import open_database
 from tests.support.addresses import dead_address
 from tests.support.postgres import PASSWORD
@@ -113,9 +113,7 @@ async def test_a_slow_migration_outlasts_every_time_limit_while_another_node_wai
         await asyncio.sleep(3)  # computing, for longer than it takes to be thought frozen
 
     monkeypatch.setattr(postgres_module, "_PATIENCE_SECONDS", 2.5)
-    migrations = [*schema.MIGRATIONS, back_fill]
-    for module in (schema, postgres_session):
-        monkeypatch.setattr(module, "MIGRATIONS", migrations)
+    monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, back_fill])
     await asyncio.gather(start_node(), start_node())
     assert len(runs) == 1
     assert postgres.sql("SELECT format FROM grandprix", database) == str(len(schema.MIGRATIONS))
