@@ -108,7 +108,7 @@ def test_buttons_that_appear_unasked_take_no_press_at_first(site, new_page):
     ada.move(table, "PLAY", "GO")
     page = new_page(ada)
     page.goto(site.table(table))
-    expect(page.get_by_role("heading", name="Waiting for Bruno")).to_be_visible()
+    expect(page.locator(".idle h2")).to_contain_text("Bruno")
     page.clock.pause_at("2100-01-01")
 
     def settles(name):

@@ -101,7 +101,7 @@ def test_with_nothing_to_counter_with_it_accepts_after_a_pause(site, new_page):
     ada.move(table, "PLAY", "GO")
     page = new_page(ada)
     page.goto(site.table(table))
-    expect(page.get_by_role("heading", name="Waiting for Bruno")).to_be_visible()
+    expect(page.locator(".idle h2")).to_contain_text("Bruno")
     page.clock.pause_at("2100-01-01")
     bruno.move(table, "PLAY", "ACCIDENT", target=0)
     expect(page.get_by_text("You have nothing to counter with.")).to_be_visible()
