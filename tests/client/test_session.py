@@ -3,11 +3,12 @@
 import asyncio
 from collections import Counter, defaultdict
 
+import grpc
 import pytest
 from grpc import StatusCode
 
 import grandprix
-from grandprix import AsyncClient
+from grandprix import AsyncClient, channel
 from grandprix import v1 as pb
 from tests.support.proxy import Proxy
 from tests.support.scripted import scripted_server, update
@@ -57,7 +58,11 @@ async def test_a_failure_leaves_the_stream_open_and_leaving_settles_the_moves(sh
         assert (await client.get_table(view.table_id)).seq > view.seq
 
 
-async def test_a_wrong_token_is_raised(shared_server):
+@pytest.mark.parametrize("refusals_lost", [0, 2])
+async def test_a_wrong_token_is_raised(shared_server, monkeypatch, refusals_lost):
+    lost = [grandprix.Unavailable("Internal error from Core", grpc.StatusCode.INTERNAL)]
+    lost, error_of_call = lost * refusals_lost, channel.error_of_call
+    monkeypatch.setattr(channel, "error_of_call", lambda it: (lost or [error_of_call(it)]).pop())
     async with AsyncClient(shared_server.grpc, token="nobody") as client, client.play() as session:
         session.watch("t")
         with pytest.raises(grandprix.Unauthenticated):

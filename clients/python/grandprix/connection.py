@@ -20,6 +20,7 @@ HEARTBEAT = 15.0
 """The longest that a live server leaves a stream quiet, in seconds."""
 FIRST_PAUSE = 0.05
 LONGEST_PAUSE = 1.5
+TRIES_AFTER_A_CROSSING = 8
 TRIES_AFTER_A_FAULT = 3
 
 log = logging.getLogger("grandprix")
@@ -169,7 +170,9 @@ class Retries:
         elif isinstance(error, Unavailable):
             if untried:  # the next address is owed no pause
                 return 0
-            if not connection.reached:
+            # A write that crosses the server's refusal of a stream makes gRPC lose that refusal.
+            crossed = error.code is grpc.StatusCode.INTERNAL and rounds < TRIES_AFTER_A_CROSSING
+            if not (connection.reached or crossed):
                 return None
         elif error.code is grpc.StatusCode.INTERNAL:
             self._faults += 1
