@@ -204,7 +204,7 @@ def test_on_a_members_server_a_link_leads_through_the_door_to_its_table(tmp_path
     ):
         table = Player(site, "Ada", registrationKey=KEY).create()
         page = new_page()
-        for fragment in ("", f"code={table['inviteCode']}"):
+        for fragment in ("", f"replay={table['tableId']}", f"code={table['inviteCode']}"):
             page.goto(f"{site.url}#{fragment}")
             expect(page.get_by_role("heading", name="for its members")).to_be_visible()
         check_screen(page, "door")

@@ -1,7 +1,7 @@
 // A finished race, move by move, with every hand shown. Each frame is a view: no rules are applied.
 import { ErrorReason, type Event, type Frame, reasonOf } from "grandprix-client";
 import { useEffect, useState } from "preact/hooks";
-import { useTask } from "../hooks";
+import { useSubject } from "../hooks";
 import { explain } from "../Notices";
 import { linkTo } from "../route";
 import { api } from "../session";
@@ -29,21 +29,14 @@ interface Recording {
 }
 
 export function Replay({ table, code }: { table: string; code: string }) {
-  const [recording, setRecording] = useState<Recording>();
-  const [error, setError] = useState<unknown>();
-  useTask(async (signal) => {
+  const { value: recording, error } = useSubject<Recording>(async (show, signal) => {
     const request = { tableId: table, inviteCode: code };
-    try {
-      const [{ frames }, { replay }] = await Promise.all([
-        api.game.listFrames(request, { signal }),
-        api.game.getReplay(request, { signal }),
-      ]);
-      setRecording({ frames, events: replay?.events ?? [] });
-    } catch (failure) {
-      if (signal.aborted || reasonOf(failure) === ErrorReason.TOKEN_INVALID) throw failure;
-      setError(failure);
-    }
-  }, []);
+    const [{ frames }, { replay }] = await Promise.all([
+      api.game.listFrames(request, { signal }),
+      api.game.getReplay(request, { signal }),
+    ]);
+    show({ frames, events: replay?.events ?? [] });
+  });
 
   const tableLink = linkTo({ table, code });
   if (recording) return <Viewer {...recording} tableLink={tableLink} />;
