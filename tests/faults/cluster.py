@@ -1,36 +1,111 @@
-"""Three real nodes and their PostgreSQL, with a proxy on each side of each node."""
+"""Three real nodes, a PostgreSQL and its standby, with a proxy on every line between them."""
 
 import asyncio
-from contextlib import AsyncExitStack, asynccontextmanager
+import subprocess
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 
-from tests.support.postgres import Postgres
+from tests.support.accounts import ADMIN_KEY
+from tests.support.postgres import Postgres, programs
 from tests.support.process import ServerProcess
 from tests.support.proxy import Proxy
 
 NODES = 3
+_REPLICATION = {
+    "synchronous_standby_names": "*",
+    "wal_keep_size": "128MB",
+    "wal_retrieve_retry_interval": "100ms",
+}
 
 
 @dataclass
 class Member:
     server: ServerProcess
-    front: Proxy
-    """Between the clients and the node."""
-    back: Proxy
-    """Between the node and PostgreSQL."""
+    fronts: list[Proxy]
+    """Between the clients and the node's gRPC and web ports."""
+    backs: list[Proxy]
+    """Between the node and the two hosts in its URL."""
     held: asyncio.Lock = field(default_factory=asyncio.Lock)
     """While it is dead or paused."""
 
 
-@dataclass
 class Cluster:
-    postgres: Postgres
-    members: list[Member]
-    crashing: asyncio.Lock = field(default_factory=asyncio.Lock)
+    def __init__(self, stack):
+        self._stack = stack
+        self._cleanups = {}
+        self._standby_host = 1
+        self.crashing = asyncio.Lock()
+
+    async def start(self, folder):
+        self.primary = await self._start_postgres()
+        self._database = self.primary.new_database().rpartition("/")[2]
+        for name, value in _REPLICATION.items():
+            self.primary.sql(f"ALTER SYSTEM SET {name} = '{value}'")
+        self.replication = await self._proxy(f"127.0.0.1:{self.primary.port}")
+        starts = (self._start_node(folder / f"node{number}") for number in range(NODES))
+        *self.members, _ = await asyncio.gather(*starts, self._start_standby())
+        self._list_standby()
+        self.primary.sql("SELECT pg_reload_conf()")
+
+    async def _proxy(self, target):
+        return await self._stack.enter_async_context(Proxy(target))
+
+    async def _start_postgres(self, primary=None):
+        cleanup = self._stack.enter_context(ExitStack())
+        postgres = await asyncio.to_thread(lambda: cleanup.enter_context(Postgres(primary=primary)))
+        self._cleanups[postgres] = cleanup
+        return postgres
+
+    async def _start_standby(self):
+        self.replication.target[1] = str(self.primary.port)
+        self.standby = await self._start_postgres(self.primary)
+        source = self.replication.url(self.primary.url())
+        for statement in (
+            f"ALTER SYSTEM SET primary_conninfo = '{source}'",
+            "SELECT pg_reload_conf()",
+        ):
+            await asyncio.to_thread(self.standby.sql, statement)
+
+    def _list_standby(self):
+        for member in self.members:
+            member.backs[self._standby_host].target[1] = str(self.standby.port)
+
+    async def _start_node(self, folder):
+        backs = [await self._proxy(f"127.0.0.1:{self.primary.port}") for _ in range(2)]
+        hosts = ",".join(back.address for back in backs)
+        url = self.primary.url(self._database).replace(f"127.0.0.1:{self.primary.port}", hosts)
+        server = ServerProcess(folder, "--no-limits", "--admin-key", ADMIN_KEY, database=url)
+        self._stack.callback(lambda: server.process and server.kill())
+        await asyncio.to_thread(server.start)
+        return Member(server, [await self._proxy(it) for it in (server.grpc, server.web)], backs)
+
+    async def fail_over(self, seconds):
+        """For its last seconds the primary still serves, and nothing reaches the standby."""
+        await self.sql("SELECT pg_logical_emit_message(TRUE, '', '')")  # the standby has caught up
+        old, self.primary = self.primary, self.standby
+        with self.replication.stalled():
+            await asyncio.sleep(seconds)
+            await asyncio.to_thread(old.crash)
+            self.replication.cut()
+        await self.sql("SELECT pg_promote()")
+        await self._start_standby()
+        self._standby_host = 1 - self._standby_host
+        self._list_standby()
+        await asyncio.to_thread(self._cleanups.pop(old).close)
+
+    async def sql(self, statement):
+        url = self.primary.url(self._database)
+        return await asyncio.to_thread(self.primary.sql, statement, url)
+
+    def dump(self):
+        """Every row, as text. Bytes are in hex."""
+        command = [programs() / "pg_dump", "--data-only", self.primary.url(self._database)]
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
     @property
-    def addresses(self):
-        return [member.front.address for member in self.members]
+    def web_addresses(self):
+        """By each node's gRPC address."""
+        return {member.fronts[0].address: member.fronts[1].address for member in self.members}
 
     def complaints(self):
         """What the nodes logged, or did, that no fault excuses."""
@@ -45,14 +120,6 @@ class Cluster:
 @asynccontextmanager
 async def running_cluster(folder):
     async with AsyncExitStack() as stack:
-        postgres = stack.enter_context(Postgres())
-        url = postgres.new_database()
-
-        async def start(number):
-            back = await stack.enter_async_context(Proxy.before(url))
-            server = ServerProcess(folder / f"node{number}", "--no-limits", database=back.url(url))
-            stack.callback(lambda: server.process and server.kill())
-            await asyncio.to_thread(server.start)
-            return Member(server, await stack.enter_async_context(Proxy(server.grpc)), back)
-
-        yield Cluster(postgres, await asyncio.gather(*map(start, range(NODES))))
+        cluster = Cluster(stack)
+        await cluster.start(folder)
+        yield cluster

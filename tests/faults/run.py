@@ -4,6 +4,7 @@ import asyncio
 
 from grandprix import AsyncClient
 from grandprix import v1 as pb
+from tests.faults import erasures, results
 from tests.faults.cluster import running_cluster
 from tests.faults.players import Crowd
 from tests.faults.record import Record
@@ -11,26 +12,50 @@ from tests.faults.schedule import inflict
 from tests.faults.verdict import Outcome
 
 _SECONDS_TO_FINISH = 150
+_WORK_LEFT = (
+    "SELECT (SELECT count(*) FROM erasures) "
+    "+ (SELECT count(*) FROM tournaments WHERE closed_at IS NULL) "
+    f"+ (SELECT count(*) FROM tables WHERE phase = {pb.PHASE_RACING})"
+)
 
 
 async def run(folder, fault_count, seed):
-    async with running_cluster(folder) as cluster:
-        crowd = Crowd(Record(), cluster.addresses, seed)
+    async with running_cluster(folder) as cluster, Record(cluster.web_addresses) as record:
+        crowd = Crowd(record, list(cluster.web_addresses), seed)
+        followed = {address: [] for address in crowd.addresses}
         async with asyncio.timeout(None) as limit, asyncio.TaskGroup() as group:
-            group.create_task(crowd.play())
-            while not crowd.record.tables:  # Register has no request id, so faults wait for it
+            playing = group.create_task(crowd.play())
+            followers = [group.create_task(results.follow(crowd, *it)) for it in followed.items()]
+            while not record.tables:  # Register has no request id, so faults wait for it
                 await asyncio.sleep(0.05)
             faults = await inflict(cluster, fault_count, seed)
             crowd.stopping.set()
             limit.reschedule(asyncio.get_running_loop().time() + _SECONDS_TO_FINISH)
+            await playing
+            while int(await cluster.sql(_WORK_LEFT)):
+                await asyncio.sleep(0.2)
+            last = int(await cluster.sql("SELECT max(seq) FROM results"))
+            while not all(each and each[-1].seq >= last for each in followed.values()):
+                await asyncio.sleep(0.05)
+            for follower in followers:
+                follower.cancel()
 
-        replays, unraced = {}, {}
-        phases = [pb.PHASE_WAITING, pb.PHASE_RACING, pb.PHASE_FINISHED, pb.PHASE_CANCELLED]
-        async with AsyncClient(cluster.addresses) as reader:
-            async for table in reader.list_tables(phases=phases):
-                if table.phase == pb.PHASE_FINISHED:
-                    replays[table.table_id] = await reader.get_replay(table.table_id)
-                else:
-                    unraced[table.table_id] = await reader.list_events(table.table_id)
-            players = [await reader.get_player(player_id) for player_id in crowd.tokens]
-        return Outcome(crowd.record, replays, unraced, players, [*cluster.complaints()], faults)
+        erasures.rename_in_record(record)
+        outcome = Outcome(record, faults, list(followed.values()), cluster.dump())
+        await _read_back(outcome, crowd)
+        outcome.complaints += cluster.complaints()
+        return outcome
+
+
+async def _read_back(outcome, crowd):
+    phases = [pb.PHASE_WAITING, pb.PHASE_RACING, pb.PHASE_FINISHED, pb.PHASE_CANCELLED]
+    async with AsyncClient(crowd.addresses) as reader:
+        async for table in reader.list_tables(phases=phases):
+            outcome.tables.append(table)
+            if table.phase == pb.PHASE_FINISHED:
+                outcome.replays[table.table_id] = await reader.get_replay(table.table_id)
+            else:
+                outcome.unraced[table.table_id] = await reader.list_events(table.table_id)
+        async for it in reader.list_tournaments():
+            outcome.tournaments[it.tournament_id] = await reader.get_tournament(it.tournament_id)
+        outcome.players += [await reader.get_player(player_id) for player_id in crowd.tokens]

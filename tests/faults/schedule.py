@@ -2,11 +2,16 @@
 
 import asyncio
 import random
+import re
 import signal
 from collections import Counter
+from contextlib import ExitStack
 
-_GAP_SECONDS = (0.5, 2.5)
+_GAP_SECONDS = (0.3, 1.5)
 _LASTING_SECONDS = (0.2, 1, 2.5, 6)  # on both sides of the server's timeouts
+# Arguments that only one kind of transaction sends: a round's seating, and an erasure's id.
+_ROUND = re.compile(rb"p\w{16},p\w{16} p\w{16},")
+_ERASURE = re.compile(rb"\0\0\0\x11e\w{16}")
 
 
 async def kill_node(cluster, member, seconds):
@@ -33,56 +38,83 @@ async def pause_node(cluster, member, seconds):
 
 
 async def cut_clients(cluster, member, seconds):
-    member.front.cut()
+    for front in member.fronts:
+        front.cut()
 
 
 async def stall_clients(cluster, member, seconds):
-    with member.front.stalled():
-        await asyncio.sleep(seconds)
+    await _stall(member.fronts, seconds)
 
 
 async def cut_database(cluster, member, seconds):
-    member.back.cut()
+    for back in member.backs:
+        back.cut()
 
 
 async def stall_database(cluster, member, seconds):
-    with member.back.stalled():
+    await _stall(member.backs, seconds)
+
+
+async def _stall(proxies, seconds):
+    with ExitStack() as stalls:
+        for proxy in proxies:
+            stalls.enter_context(proxy.stalled())
         await asyncio.sleep(seconds)
 
 
 async def lose_commit_reply(cluster, member, seconds):
-    await _first_of([each.back.lose_commit_reply() for each in cluster.members])
+    await _first_caught(cluster, lambda back: back.lose_commit_reply())
 
 
 async def strand_transaction(cluster, member, seconds):
-    await _first_of([each.back.strand_transaction() for each in cluster.members])
+    await _first_caught(cluster, lambda back: back.strand_transaction())
 
 
-async def _first_of(traps):
-    """Whichever node appends first is struck: a chosen one might have nothing to append."""
+async def kill_mid_round(cluster, member, seconds):
+    """Its plan is committed, and none of its tables is made."""
+    member = await _first_caught(cluster, lambda back: back.lose_commit_reply(_ROUND))
+    await kill_node(cluster, member, seconds)
+
+
+async def kill_mid_erasure(cluster, member, seconds):
+    member = await _first_caught(cluster, lambda back: back.lose_commit_reply(_ERASURE))
+    await kill_node(cluster, member, seconds)
+
+
+async def _first_caught(cluster, set_trap):
+    """Whichever node comes first is struck: a chosen one might have nothing to commit."""
+    traps = {set_trap(back): member for member in cluster.members for back in member.backs}
     sprung, _ = await asyncio.wait(traps, timeout=120, return_when=asyncio.FIRST_COMPLETED)
-    assert sprung, "nothing was committed for two minutes"
+    assert sprung, "no such transaction came for two minutes"
     for trap in traps:
         trap.cancel()
+    return traps[sprung.pop()]
 
 
 async def drop_notifications(cluster, member, seconds):
     async with asyncio.timeout(120):
-        while not member.back.cut_listeners():
+        while not sum(back.cut_listeners() for back in member.backs):
             await asyncio.sleep(0.1)
-    member.back.deaf = True
+    for back in member.backs:
+        back.deaf = True
     await asyncio.sleep(seconds)
-    member.back.deaf = False
+    for back in member.backs:
+        back.deaf = False
 
 
 async def crash_postgres(cluster, member, seconds):
     async with cluster.crashing:
-        await asyncio.to_thread(cluster.postgres.crash)
+        await asyncio.to_thread(cluster.primary.crash)
         await asyncio.sleep(seconds / 2)
-        await asyncio.to_thread(cluster.postgres.start)
+        await asyncio.to_thread(cluster.primary.start)
 
 
-FAULTS = (
+async def promote_standby(cluster, member, seconds):
+    async with cluster.crashing:
+        await cluster.fail_over(seconds)
+
+
+_COMMON = (
     kill_node,
     pause_node,
     cut_clients,
@@ -92,17 +124,24 @@ FAULTS = (
     lose_commit_reply,
     strand_transaction,
     drop_notifications,
-    crash_postgres,
 )
+_AIMED = (kill_mid_round, kill_mid_erasure)
+_OTHERS = (*_COMMON, crash_postgres, promote_standby)
+FAULTS = (*_AIMED, *_OTHERS)
 
 
 async def inflict(cluster, count, seed):
-    """Dealt like cards, so that every kind comes up. Returns how many of each there were."""
-    dice, deck, dealt = random.Random(seed), [], Counter()
+    """Dealt like cards, so that every kind comes up. Returns how many of each there were.
+
+    The aimed faults come first and at once, so that a short run needn't wait for a second
+    tournament. After the first deck the gravest are rarer, or nobody would get to race.
+    """
+    dice, dealt = random.Random(seed), Counter()
+    deck, later = [*dice.sample(_OTHERS, len(_OTHERS)), *_AIMED], FAULTS + 3 * _COMMON
     async with asyncio.TaskGroup() as faults:
-        for _ in range(count):
-            await asyncio.sleep(dice.uniform(*_GAP_SECONDS))
-            deck = deck or dice.sample(FAULTS, len(FAULTS))
+        for number in range(count):
+            await asyncio.sleep(dice.uniform(*_GAP_SECONDS) if number >= len(_AIMED) else 0)
+            deck = deck or dice.sample(later, len(later))
             fault = deck.pop()
             member, seconds = dice.choice(cluster.members), dice.choice(_LASTING_SECONDS)
             faults.create_task(fault(cluster, member, seconds))

@@ -5,9 +5,11 @@ import copy
 
 import pytest
 
+from grandprix import v1 as pb
+from tests.faults import claims, erasures, results, tournaments
 from tests.faults.run import run
 from tests.faults.schedule import FAULTS
-from tests.faults.verdict import figures, judge
+from tests.faults.verdict import FEATURES, figures, judge
 from tests.support.guarantees import Violation, kind
 
 pytestmark = pytest.mark.timeout(400)
@@ -42,6 +44,8 @@ def test_every_guarantee_holds_under_every_kind_of_fault(recorded):
     assert len(recorded.faults) == len(FAULTS)
     counted = figures(recorded)
     assert counted["rated races"] and counted["moves acknowledged"] > 50
+    for name in ("acks over a WebSocket", "rounds", "claims granted", "erasures"):
+        assert counted[name], name
     assert recorded.record.failures, "no client noticed a fault"
 
 
@@ -89,3 +93,127 @@ def test_a_rating_that_missed_a_race_is_caught(outcome):
     rated.rated_races -= 1
     with pytest.raises(Violation, match="the rating of"):
         judge(outcome)
+
+
+def test_a_race_counted_twice_for_a_player_is_caught(outcome):
+    outcome.players = copy.deepcopy(outcome.players)
+    outcome.players[0].races += 1
+    with pytest.raises(Violation, match="are not a recount"):
+        judge(outcome)
+
+
+def finished_cup(outcome):
+    return next(it for it in outcome.tournaments.values() if it.phase == pb.PHASE_FINISHED)
+
+
+def a_table_of(outcome, cup):
+    return next(it for it in outcome.tables if it.tournament_id == cup.tournament_id)
+
+
+def granted_claim(outcome):
+    return next(claim for claim in outcome.record.claims if claim.seq)
+
+
+def a_visitor(outcome):
+    return next(iter(outcome.record.visitors.values()))
+
+
+def make_a_table_twice(outcome):
+    outcome.tables.append(a_table_of(outcome, finished_cup(outcome)))
+
+
+def lose_a_table_of_a_round(outcome):
+    outcome.tables.remove(a_table_of(outcome, finished_cup(outcome)))
+
+
+def count_a_win_twice(outcome):
+    finished_cup(outcome).standings[0].wins += 1
+
+
+def give_stale_standings(outcome):
+    cup = finished_cup(outcome)
+    stale = copy.deepcopy(cup)
+    stale.standings[0].races -= 1
+    tables = [it for it in outcome.tables if it.tournament_id == cup.tournament_id]
+    outcome.record.cups[cup.tournament_id].readings.append((tables, stale))
+
+
+def skip_a_number(outcome):
+    for stream in outcome.results:
+        stream[-1].seq += 1
+
+
+def leave_out_the_last_result(outcome):
+    for stream in outcome.results:
+        del stream[-1]
+
+
+def swap_two_results_on_one_node(outcome):
+    first, second, *rest = outcome.results[-1]
+    first.seq, second.seq = second.seq, first.seq
+    outcome.results[-1] = [second, first, *rest]
+
+
+def resume_one_too_late(outcome):
+    outcome.record.results.append((1, outcome.results[0][2:]))
+
+
+def acknowledge_a_claim_twice(outcome):
+    outcome.record.claims.append(again := copy.copy(granted_claim(outcome)))
+    again.seq += 1
+
+
+def grant_a_refused_claim(outcome):
+    for claim in outcome.record.claims:
+        claim.refused = True
+
+
+def grant_a_claim_early(outcome):
+    events = outcome.replays[granted_claim(outcome).table_id].events
+    retired = next(it for it in events if it.car_retired.reason == pb.RETIRE_REASON_IDLE)
+    events[retired.seq - 2].time.CopyFrom(events[0].time)
+
+
+def keep_a_name_in_a_row(outcome):
+    outcome.dump += f"t1\t1\t\\\\x0a{a_visitor(outcome).earlier_name.encode().hex()}\n"
+
+
+def keep_a_name_for_searching(outcome):
+    outcome.dump += a_visitor(outcome).earlier_name.casefold()
+
+
+def keep_a_name_in_memory(outcome):
+    next(iter(outcome.replays.values())).view.seats[0].name = a_visitor(outcome).earlier_name
+
+
+def undo_an_erasure(outcome):
+    visitor = a_visitor(outcome)
+    next(it for it in outcome.players if it.player_id == visitor.player_id).name = "Ann"
+
+
+@pytest.mark.parametrize(
+    "feature, plant, complaint",
+    [
+        (tournaments, make_a_table_twice, "was seated for"),
+        (tournaments, lose_a_table_of_a_round, "was seated for"),
+        (tournaments, count_a_win_twice, "not a recount"),
+        (tournaments, give_stale_standings, "a reading gave"),
+        (results, skip_a_number, "have a gap"),
+        (results, leave_out_the_last_result, "not each finished race once"),
+        (results, swap_two_results_on_one_node, "two nodes give different"),
+        (results, resume_one_too_late, "came others than the next"),
+        (claims, acknowledge_a_claim_twice, "is not in its log"),
+        (claims, grant_a_refused_claim, "nobody claimed"),
+        (claims, grant_a_claim_early, "claimed too early"),
+        (erasures, keep_a_name_in_a_row, "still holds"),
+        (erasures, keep_a_name_for_searching, "still holds"),
+        (erasures, keep_a_name_in_memory, "still shows"),
+        (erasures, undo_an_erasure, "was lost"),
+    ],
+    ids=lambda value: getattr(value, "__name__", "").rpartition(".")[2],
+)
+def test_a_fault_planted_in_a_feature_is_caught(recorded, feature, plant, complaint):
+    assert feature in FEATURES
+    plant(outcome := copy.deepcopy(recorded))
+    with pytest.raises(Violation, match=complaint):
+        feature.check(outcome)

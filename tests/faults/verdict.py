@@ -1,12 +1,17 @@
 """Judging a run: each guarantee at each table, and what only the whole run can show."""
 
+import itertools
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from grandprix import v1 as pb
 from grandprix_server.players import ratings
+from tests.faults import claims, erasures, results, tournaments
 from tests.faults.record import Record
-from tests.support.guarantees import check_guarantees, kind, require
+from tests.support.guarantees import check_guarantees, kind, public, require
+from tests.support.history import History
+
+FEATURES = (claims, erasures, results, tournaments)
 
 
 @dataclass
@@ -14,12 +19,17 @@ class Outcome:
     """What the clients recorded, and what the store held afterwards."""
 
     record: Record
-    replays: dict[str, pb.Replay]
-    unraced: dict[str, pb.Update]
-    """The whole log of each table that didn't finish."""
-    players: list[pb.Player]
-    complaints: list[str]
     faults: Counter
+    results: list[list[pb.RaceResult]]
+    """As each node streamed them."""
+    dump: str
+    tables: list[pb.TableSummary] = field(default_factory=list)
+    replays: dict[str, pb.Replay] = field(default_factory=dict)
+    unraced: dict[str, pb.Update] = field(default_factory=dict)
+    """The whole log of each table that didn't finish."""
+    tournaments: dict[str, pb.Tournament] = field(default_factory=dict)
+    players: list[pb.Player] = field(default_factory=list)
+    complaints: list[str] = field(default_factory=list)
 
     def events(self, of_kind):
         return [e for replay in self.replays.values() for e in replay.events if kind(e) == of_kind]
@@ -29,24 +39,57 @@ def judge(outcome):
     record = outcome.record
     stored = outcome.replays.keys() | outcome.unraced.keys()
     require(not record.tables.keys() - stored, "a table that was shown is lost")
-    require(not stored - record.tables.keys(), "a table was made that no client was told of")
+    deleted = {visitor.player_id for visitor in record.visitors.values() if visitor.deleted}
+    for table in outcome.tables:
+        # A tournament's tables are counted with its rounds, and the deleted may get no answer.
+        excused = table.tournament_id or deleted & {seat.player_id for seat in table.seats}
+        told = excused or table.table_id in record.tables
+        require(told, f"{table.table_id} was made, and no client was told of it")
     for table_id, replay in outcome.replays.items():
-        check_guarantees(record.tables[table_id], replay)
+        history = record.tables.get(table_id, History())
+        check_guarantees(history, replay)
         _check_deadlines(replay)
-        _check_refusals(record.tables[table_id], replay)
+        _check_refusals(history, replay)
     for table_id, log in outcome.unraced.items():
-        require(all(kind(it) != "race_started" for it in log.events), f"{table_id} is stuck")
-        for told in record.tables[table_id].updates:
-            kept = log.events[told.after_seq : told.update.seq]
-            require(kept == list(told.update.events), f"the log of {table_id} is not as shown")
+        _check_unraced(record, table_id, log)
     require(not record.stale, f"stale reads: {record.stale[:5]}")
     _check_ratings(outcome)
+    _check_tallies(outcome)
+    for feature in FEATURES:
+        feature.check(outcome)
     require(not outcome.complaints, "\n".join(outcome.complaints[:5]))
 
 
+def _check_unraced(record, table_id, log):
+    cup, history = record.cups.get(log.view.tournament_id), record.tables.get(table_id, History())
+    started = any(kind(event) == "race_started" for event in log.events)
+    require(not started or (cup and cup.cancelled and log.view.closed), f"{table_id} is stuck")
+    for told in history.updates:
+        kept = log.events[told.after_seq : told.update.seq]
+        same = kept == [public(event) for event in told.update.events]
+        require(same, f"the log of {table_id} is not as shown")
+    require(all((it.seq or 0) <= log.seq for it in history.moves), f"{table_id} lost a move")
+
+
+def _check_tallies(outcome):
+    """The listings, which standings are counted from, and each player's races and wins."""
+    races, wins = Counter(), Counter()
+    for table in outcome.tables:
+        result = outcome.replays.get(table.table_id, pb.Replay()).view.result
+        require(table.standings == result.standings, f"{table.table_id} is listed wrongly")
+        for standing in result.standings:
+            races[table.seats[standing.seat].player_id] += 1
+            wins[table.seats[standing.seat].player_id] += standing.rank == 1
+    for it in outcome.players:
+        same = (it.races, it.wins) == (races[it.player_id], wins[it.player_id])
+        require(same, f"the races and wins of {it.player_id} are not a recount")
+
+
 def _check_deadlines(replay):
-    deadline = 0
-    for event in replay.events:
+    deadline, takes_claims = 0, replay.view.options.HasField("claim_after")
+    for event, following in itertools.pairwise(replay.events):
+        if takes_claims and following.car_retired.reason == pb.RETIRE_REASON_IDLE:
+            continue  # `claims` judges it
         if kind(event) == "decision_opened":
             deadline = event.decision_opened.deadline.ToMilliseconds()
         early = kind(event) == "decision_timed_out" and event.time.ToMilliseconds() < deadline
@@ -91,7 +134,8 @@ def _check_ratings(outcome):
 
 
 def figures(outcome):
-    histories, replays = outcome.record.tables.values(), outcome.replays.values()
+    record = outcome.record
+    histories, replays = record.tables.values(), outcome.replays.values()
     moves = [sent for history in histories for sent in history.moves]
     acked = {(sent.ask.table_id, sent.ask.decision) for sent in moves if sent.seq}
     return {
@@ -105,4 +149,13 @@ def figures(outcome):
         "moves sent again after an ack": sum(sent.acked_before for sent in moves),
         "moves sent without an answer": sum(not (sent.seq or sent.refusal) for sent in moves),
         "updates": sum(len(history.updates) for history in histories),
+        "acks over a WebSocket": record.socket_acks,
+        "tournaments": len(outcome.tournaments),
+        "tournaments cancelled": sum(cup.cancelled for cup in record.cups.values()),
+        "rounds": sum(it.round for it in outcome.tournaments.values()),
+        "claims granted": len({it.table_id for it in record.claims if it.seq}),
+        "claims refused": sum(it.refused for it in record.claims),
+        "erasures": len(record.visitors),
+        "erasures left to the nodes": len(record.visitors) - len(record.erased),
+        "results streamed": sum(len(batch) for _, batch in record.results),
     }

@@ -63,6 +63,8 @@ class Truth:
 def _ends_command(event, following, decision):
     if kind(following) in ("race_started", "race_finished", "rematch_started"):
         return False
+    if following.table_closed.reason == pb.CLOSE_REASON_TOURNAMENT:
+        return False
     if kind(event) == "car_retired":
         return event.car_retired.seat != decision.seat
     of_the_lobby = ("table_created", "seat_taken", "seat_left", "rematch_accepted", "table_closed")

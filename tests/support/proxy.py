@@ -17,6 +17,8 @@ class _Link:
     listens: bool = False
     appends: bool = False
     """Its transaction has announced rows, so it is no mere heartbeat."""
+    matched: list | None = None
+    """The traps that are aimed at its transaction."""
     lost_reply: asyncio.Future | None = None
     stranded: bool = False
 
@@ -31,6 +33,7 @@ class Proxy:
         self._stalls, self._flowing = 0, asyncio.Event()
         self._flowing.set()
         self._commit_traps, self._strand_traps = [], []
+        self._aimed_traps = {}
 
     @classmethod
     def before(cls, url):
@@ -81,10 +84,14 @@ class Proxy:
             link.to_client.transport.abort()
         return len(listeners)
 
-    def lose_commit_reply(self):
-        """The next append commits, and its node never hears. Gives a future of that moment."""
-        self._commit_traps.append(asyncio.get_running_loop().create_future())
-        return self._commit_traps[-1]
+    def lose_commit_reply(self, pattern=None):
+        """The next append commits, and its node never hears. Gives a future of that moment.
+
+        With a pattern, it is the next transaction that sends a match.
+        """
+        traps = self._aimed_traps.setdefault(pattern, []) if pattern else self._commit_traps
+        traps.append(asyncio.get_running_loop().create_future())
+        return traps[-1]
 
     def strand_transaction(self):
         """The next append's node is cut off within a statement, while PostgreSQL keeps its end
@@ -126,6 +133,13 @@ class Proxy:
         link.appends = announces or (link.appends and b"BEGIN" not in data)
         if link.appends and b"COMMIT" in data:
             link.lost_reply = _next_of(self._commit_traps)
+        for pattern, traps in self._aimed_traps.items():
+            if pattern.search(data):
+                link.matched = traps
+        if b"BEGIN" in data:
+            link.matched = None
+        if link.matched and b"COMMIT" in data:
+            link.lost_reply = link.lost_reply or _next_of(link.matched)
         if announces and data.endswith(_SYNC) and (trap := _next_of(self._strand_traps)):
             link.stranded = True
             link.to_client.transport.abort()
