@@ -7,7 +7,8 @@ import signal
 from collections import Counter
 from contextlib import ExitStack
 
-_GAP_SECONDS = (0.3, 1.5)
+_GAP_SECONDS = (0.2, 1)
+_AT_ONCE = 4  # or on a slow machine, restarts would queue up until nothing ran
 _LASTING_SECONDS = (0.2, 1, 2.5, 6)  # on both sides of the server's timeouts
 # Arguments that only one kind of transaction sends: a round's seating, and an erasure's id.
 _ROUND = re.compile(rb"p\w{16},p\w{16} p\w{16},")
@@ -115,7 +116,6 @@ async def promote_standby(cluster, member, seconds):
 
 
 _COMMON = (
-    kill_node,
     pause_node,
     cut_clients,
     stall_clients,
@@ -126,7 +126,7 @@ _COMMON = (
     drop_notifications,
 )
 _AIMED = (kill_mid_round, kill_mid_erasure)
-_OTHERS = (*_COMMON, crash_postgres, promote_standby)
+_OTHERS = (*_COMMON, kill_node, crash_postgres, promote_standby)
 FAULTS = (*_AIMED, *_OTHERS)
 
 
@@ -136,14 +136,16 @@ async def inflict(cluster, count, seed):
     The aimed faults come first and at once, so that a short run needn't wait for a second
     tournament. After the first deck the gravest are rarer, or nobody would get to race.
     """
-    dice, dealt = random.Random(seed), Counter()
-    deck, later = [*dice.sample(_OTHERS, len(_OTHERS)), *_AIMED], FAULTS + 3 * _COMMON
+    dice, dealt, room = random.Random(seed), Counter(), asyncio.Semaphore(_AT_ONCE)
+    deck, later = [*dice.sample(_OTHERS, len(_OTHERS)), *_AIMED], FAULTS + 4 * _COMMON
     async with asyncio.TaskGroup() as faults:
         for number in range(count):
             await asyncio.sleep(dice.uniform(*_GAP_SECONDS) if number >= len(_AIMED) else 0)
             deck = deck or dice.sample(later, len(later))
             fault = deck.pop()
             member, seconds = dice.choice(cluster.members), dice.choice(_LASTING_SECONDS)
-            faults.create_task(fault(cluster, member, seconds))
+            await room.acquire()
+            striking = faults.create_task(fault(cluster, member, seconds))
+            striking.add_done_callback(lambda _: room.release())
             dealt[fault.__name__] += 1
     return dealt

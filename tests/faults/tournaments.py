@@ -32,7 +32,7 @@ async def organize(crowd, organizer, bots):
     table = {"seats": dice.choice([2, 3]), "distance_km": 500, "move_timer": 2, "counter_timer": 1}
     async with crowd.client(organizer) as client, asyncio.TaskGroup() as group:
         made = await client.create_tournament("Cup", admit=pb.PLAYER_KIND_BOT, **options, **table)
-        cup_id, doomed = made.tournament_id, crowd.record.cups and dice.random() < 0.3
+        cup_id, doomed = made.tournament_id, bool(crowd.record.cups) and dice.random() < 0.3
         cup = crowd.record.cups[cup_id] = Cup()
         for player_id in (*bots, visitor.player_id):
             async with crowd.client(player_id) as entrant:
