@@ -17,7 +17,7 @@ _TEXTS = [
 # None from 1 to 60 s, for which a long poll would rightly keep the test waiting.
 _DURATIONS = [(0, 0), (0, 1), (0, 10**8), (61, 0), (-1, 0), (0, -1), (0, 2**31 - 1), (2**63 - 1, 0)]
 _OF_A_TOURNAMENT = ("tournament_id", "options", "name")
-_JSON = [
+JUNK_JSON = [
     *(
         "null",
         "true",
@@ -41,7 +41,12 @@ class Generator(random.Random):
         super().__init__(seed)
         self.known = {"table_id": [], "invite_code": [], "player_id": [], "page_token": []}
         self.known["tournament_id"] = []
-        self.known |= {"token_id": [], "id_token": []}
+        self.known |= {
+            "token_id": [],
+            "id_token": [],
+            "name": ["Ann", "Bob"],
+            "external_id": ["ann"],
+        }
         """Real values, so that requests get past the first checks."""
 
     def learn(self, message):
@@ -54,9 +59,10 @@ class Generator(random.Random):
                 ):
                     known.append(each)
 
-    def request(self, method):
+    def request(self, method, wild=None):
+        """`wild` is the share of its values that are absurd."""
         request = request_type(method)()
-        self._fill(request, wild=self.choice([0.02, 0.1, 0.6]))
+        self._fill(request, self.choice([0.02, 0.1, 0.6]) if wild is None else wild)
         return request
 
     def _fill(self, message, wild):
@@ -69,7 +75,8 @@ class Generator(random.Random):
         for field in message.DESCRIPTOR.fields:
             needed = field.name in ("table_id", "decision", "move", "action", "card", "moves")
             needed |= "Tournament" in message.DESCRIPTOR.name and field.name in _OF_A_TOURNAMENT
-            needed |= field.name in ("id_token", "token_id", "external_id")
+            needed |= field.name in ("id_token", "token_id", "external_id", "name")
+            needed |= field.name == "player_id" and "List" not in message.DESCRIPTOR.name
             if self.random() > (1 - wild if needed else 0.25 + wild):
                 continue
             value = getattr(message, field.name)
@@ -121,8 +128,8 @@ class Generator(random.Random):
             else:
                 inner[field.json_name] = "JUNK"
                 break
-        text = json.dumps(fields).replace('"JUNK"', self.choice(_JSON)).encode()
-        return self.choice([text, text, text, self.mangle(text), self.choice(_JSON).encode()])
+        text = json.dumps(fields).replace('"JUNK"', self.choice(JUNK_JSON)).encode()
+        return self.choice([text, text, text, self.mangle(text), self.choice(JUNK_JSON).encode()])
 
     def authorization(self, tokens):
         token = self.choice(tokens)

@@ -25,6 +25,8 @@ ACCOUNT_METHODS = [
     or name in ("SignIn", "DeletePlayer", "CreateToken", "RevokeToken")
 ]
 OTHER_METHODS = [name for name in METHODS if name not in ACCOUNT_METHODS]
+# Chance doesn't find a legal move or a turn that is due, so these end at the table's refusal.
+OF_A_MOMENT = {"SubmitMove": "WRONG_PHASE", "Play": "WRONG_PHASE", "ClaimTimeout": "NOT_CLAIMABLE"}
 WEB_METHODS = [name for name in METHODS if name != "Play"]
 
 
@@ -95,11 +97,17 @@ class Bench:
                 if self.make.random() < 0.1:
                     self.make.learn(answer)
 
-    async def _play(self, data, headers):
-        async def requests():
-            yield data
+    async def reach(self, method):
+        """With tamer requests, until one gets all the way through."""
+        for _ in range(300):
+            if self.outcomes[method, OF_A_MOMENT.get(method, "OK")]:
+                return
+            await self.call(method, self.make.request(method, wild=0).SerializeToString())
+        pytest.fail(f"no generated request of {method} succeeds")
 
-        stream = self.node.transport.stream("Play", requests(), headers)
+    async def _play(self, data, headers):
+        """Sent with the call: grpcio reports a write that a refusal overtakes as INTERNAL."""
+        stream = self.node.transport.stream("Play", data, headers)
         responses = [pb.PlayResponse.FromString(response) async for response in stream]
         failures = [failure for response in responses for failure in response.failures]
         assert all(failure.reason != pb.ERROR_REASON_INTERNAL for failure in failures), data
@@ -119,13 +127,12 @@ async def bench(start_node, store, transport):
 )
 async def test_generated_and_mangled_requests(bench, transport):
     methods = [name for name in OTHER_METHODS if transport != "web" or name in WEB_METHODS]
+    for method in sorted(methods, key=lambda name: name.startswith(("Leave", "Cancel"))):
+        await bench.reach(method)
     for round in range(50):
         for method in methods:
             data = bench.make.request(method).SerializeToString()
             await bench.call(method, bench.make.mangle(data) if round % 4 == 3 else data)
-    # The requests get deep enough to mean something.
-    assert len({method for method, outcome in bench.outcomes if outcome == "OK"}) >= 12
-    assert sum(bool(bench.outcomes[it, "OK"]) for it in methods if "Tournament" in it) >= 6
     assert len({outcome for _, outcome in bench.outcomes}) >= 10
 
 
@@ -137,15 +144,19 @@ async def test_generated_requests_about_accounts(start_node, store, transport, t
     bench = await Bench().set_up(node, f"{store} {transport}")
     bench.make.known["id_token"] = [signer.sign("ann"), signer.sign("bob")]
     for round in range(25):
-        fresh = await node.register()
-        bench.make.known["player_id"].append(fresh.id)
-        bench.make.learn(await fresh.ListTokens())
-        for method in sorted(ACCOUNT_METHODS, key=lambda name: name == "DeletePlayer"):
+        for index, method in enumerate(
+            sorted(ACCOUNT_METHODS, key=lambda it: it == "DeletePlayer")
+        ):
+            if not (round and index):  # at first, no call spoils the next
+                fresh = await node.register()
+                bench.make.known["player_id"].append(fresh.id)
+                bench.make.learn(await fresh.ListTokens())
             is_admin = METHODS[method].containing_service.name == "AdminService"
             bench.tokens = [ADMIN_KEY if is_admin else fresh.token]
+            if not round:
+                await bench.reach(method)
             data = bench.make.request(method).SerializeToString()
             await bench.call(method, bench.make.mangle(data) if round % 4 == 3 else data)
-    assert len({method for method, outcome in bench.outcomes if outcome == "OK"}) >= 10
 
 
 @on_the_web_port

@@ -63,6 +63,20 @@ async def test_the_first_request_may_carry_the_token(node):
     assert pb.PlayResponse.FromString(response).acks[0].seq == (await game.view()).seq
 
 
+async def test_on_a_server_for_members_the_first_frame_lets_only_a_member_in(start_node):
+    node = await start_node(members_only=True)
+    ann = await node.register()
+    for token, closing in [("", (4016, "TOKEN_REQUIRED")), ("x", (4016, "TOKEN_INVALID"))]:
+        async with connect(node.transport.url, JSON) as line:
+            await line.send(json.dumps({"token": token, "ping": True}))
+            with pytest.raises(websockets.ConnectionClosed):
+                await line.recv()
+            assert await closing_of(line) == closing
+    async with connect(node.transport.url, JSON) as line:
+        await line.send(json.dumps({"token": ann.token, "myTables": {}}))
+        assert json.loads(await line.recv())["myTables"]["tables"] == []
+
+
 @on_every_play
 async def test_a_token_comes_once(node):
     ann, bob = await node.players(2)
