@@ -123,7 +123,7 @@ class Connector:
             )
             try:
                 keepalives = "".join(f"SET {it} = {n:d};" for it, n in url.keepalives.items())
-                settings = _SETTINGS.format(format=len(schema.MIGRATIONS))  # for `fence`
+                settings = _SETTINGS.format(format=schema.newest_format())  # for `fence`
                 if await session.execute(keepalives + settings) != "SELECT 1":
                     raise _SharedSession
                 await session.execute(

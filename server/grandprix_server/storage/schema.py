@@ -8,18 +8,22 @@ from grandprix_server.storage.database import Database, Transaction, run_script
 from grandprix_server.storage.migrations import MIGRATIONS
 
 
+def newest_format() -> int:
+    return len(MIGRATIONS)
+
+
 async def migrate(database: Database) -> bytes:
     """Bring the database to the newest format, all or nothing. Returns its page key."""
 
     async def upgrade(sql: Transaction) -> bytes:
         found, page_key = await _stored_format(sql, database.name)
-        if 0 < found < len(MIGRATIONS) and database.dialect == "postgresql":
+        if 0 < found < newest_format() and database.dialect == "postgresql":
             await sql.lift_time_limits()
-            await fence.refuse_writers_before(sql, len(MIGRATIONS))
-        await run_migrations(sql, found, len(MIGRATIONS))
+            await fence.refuse_writers_before(sql, newest_format())
+        await run_migrations(sql, found, newest_format())
         await sql.run("DELETE FROM grandprix")
         await sql.run(
-            "INSERT INTO grandprix (format, page_key) VALUES ($1, $2)", len(MIGRATIONS), page_key
+            "INSERT INTO grandprix (format, page_key) VALUES ($1, $2)", newest_format(), page_key
         )
         return page_key
 
@@ -40,7 +44,7 @@ async def require_newest(database: Database) -> bytes:
     found, page_key = await database.write(lambda sql: _stored_format(sql, database.name))
     if not found:
         raise OperatorError(f"the database {database.name} is empty: no server has used it")
-    if found < len(MIGRATIONS):
+    if found < newest_format():
         raise OperatorError(
             f"the database {database.name} has the older format {found}: "
             "start this release's server, which upgrades it"
@@ -64,8 +68,8 @@ async def _stored_format(sql: Transaction, name: str) -> tuple[int, bytes]:
 
 
 def refuse_newer(found: int, name: str) -> None:
-    if found > len(MIGRATIONS):
+    if found > newest_format():
         raise OperatorError(
             f"the database {name} has format {found}, from a newer release; "
-            f"this one reads up to format {len(MIGRATIONS)}"
+            f"this one reads up to format {newest_format()}"
         )
