@@ -193,6 +193,8 @@ def test_a_program_gets_the_protocols_view_and_the_final_one(arena):
     [
         ("print('thinking')", "it wrote 'thinking': that is not a Move"),
         ("print('{}')", "not a Move"),
+        ("print('[]')", "not a Move"),
+        ("""print('{"action": true, "card": 1.5}')""", "not a Move"),
         ("print('[' * 2**21)", "not a Move"),
         ("""print('{"action": "ACTION_ACCEPT"}')""", "it chose Move.accept(): WRONG_ACTION"),
         ("sys.exit(4)", "exited with status 4"),

@@ -40,7 +40,7 @@ def test_it_follows_a_race_to_the_close(site, new_page):
         return answer
 
     refusal = send("call", "CreateTable")
-    assert refusal["code"] == 16 and "Register gives a token" in refusal["message"]
+    assert refusal["code"] == 16 and "Bearer <token>" in refusal["message"]
     metadata["authorization"] = f"Bearer {send('call', 'Register', name='Ann').token}"
     table = {"table_id": send("call", "CreateTable", **AGAINST_A_BOT).view.table_id}
     send("follow", "StreamEvents", **table)

@@ -46,7 +46,7 @@ async def back_up(location: str, file: Path) -> Counter[str]:
 
 @dataclass
 class Restored:
-    cancelled: int = 0
+    closed: int = 0
     damaged: list[str] = field(default_factory=list)
     set_aside: Path | None = None
     """Where the database that was replaced now is."""
@@ -89,7 +89,7 @@ async def _prepare(file: Path, draft: Path) -> Restored:
         tables = tables_of(store)
         for table_id in await open_table_ids(database):
             outcome = await close_table(store, tables, table_id)
-            restored.cancelled += outcome is not Closing.CLOSED_ALREADY
+            restored.closed += outcome is not Closing.CLOSED_ALREADY
             if outcome is Closing.WRITTEN_OFF:
                 restored.damaged.append(table_id)
             tables.loaded.clear()

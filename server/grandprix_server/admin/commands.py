@@ -45,7 +45,8 @@ async def restore(database: str, file: Path) -> None:
     restored = await restore_backup(file, database)
     for table_id in restored.damaged:
         click.echo(f"Warning: table {table_id} is damaged, and can't be shown.", err=True)
-    click.echo(f"Restored {file}. Open tables closed, finished ones too: {restored.cancelled}.")
+    closed = f"Closed the tables that were waiting, racing or offering a rematch: {restored.closed}"
+    click.echo(f"Restored {file}. {closed}.")
     if restored.set_aside:
         click.echo(f"The database that it replaced is now {restored.set_aside}.")
 

@@ -45,7 +45,9 @@ async def test_a_backup_taken_during_play_is_restored_with_its_open_tables_cance
 
     new = request.getfixturevalue("postgres").new_database() if target == "postgres" else "new.db"
     restored = await command("restore", "saved.db", "--database", new)
-    assert restored.out == ["Restored saved.db. Open tables closed, finished ones too: 7."]
+    assert restored.out == [
+        "Restored saved.db. Closed the tables that were waiting, racing or offering a rematch: 7."
+    ]
     assert (await command("check", "--database", new)).status == 0
     assert (tmp_path / "saved.db").read_bytes() == saved
     assert [it.name for it in tmp_path.glob("*saved*")] == ["saved.db"]
@@ -150,7 +152,7 @@ async def test_one_damaged_table_does_not_stop_a_restore(node, operate, command)
     await sql(node, "UPDATE log SET events = $2 WHERE table_id = $1", damaged, b"\xff")
     await operate("backup", "saved.db")
     status, out, [warning] = await command("restore", "saved.db", "--database", "new.db")
-    assert status == 0 and damaged in warning and out[0].endswith("finished ones too: 2.")
+    assert status == 0 and damaged in warning and out[0].endswith("a rematch: 2.")
 
 
 async def test_a_newer_release_backs_up_without_upgrading_and_upgrades_what_it_restores(

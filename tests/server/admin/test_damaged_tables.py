@@ -85,7 +85,7 @@ async def test_so_does_a_restore(damaged, operate, command, clock):
     ann, tables = damaged
     await operate("backup", "saved.db")
     status, out, warnings = await command("restore", "saved.db", "--database", "new.db")
-    assert status == 0 and out[0].endswith(f"finished ones too: {len(tables)}.")
+    assert status == 0 and out[0].endswith(f"a rematch: {len(tables)}.")
     assert all(table_id in line for table_id, line in zip(tables, sorted(warnings), strict=True))
     await assert_named_by_check(command, "new.db", tables)
     restored = await Node("new.db", clock).start()

@@ -163,10 +163,10 @@ async def test_with_fewer_than_two_left_it_finishes(node):
 async def test_who_comes_back_during_the_round_is_not_paused(node, sign_of_life):
     cup = await Cup.started(node, 2, rounds=2)
     [table] = await cup.racing(1)
-    first = (await cup.organizer.view(table.table_id)).decision.seat
-    late = cup.seated(table)[first]
+    dealt = await cup.organizer.view(table.table_id)
+    late = cup.seated(table)[dealt.decision.seat]
     node.clock.skip(31)
-    await eventually(lambda: late.events(table.table_id, 7))
+    await eventually(lambda: late.events(table.table_id, dealt.seq))
     if sign_of_life == "a turn":
         while True:
             mover, view, _ = await move_once(cup.entrants, table.table_id)

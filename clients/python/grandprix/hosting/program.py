@@ -62,7 +62,11 @@ def _line(view: pb.View) -> bytes:
 def _move_in(line: bytes) -> Move:
     text = line.decode("utf-8-sig", "replace").strip()
     try:
-        return wire.move_from_wire(json_format.Parse(text, pb.Move()))
+        move = wire.move_from_wire(json_format.Parse(text, pb.Move()))
+        for value in json.loads(text).values():  # protobuf would read true, or 1.5, as the enum 1
+            if isinstance(value, bool) or (isinstance(value, float) and not value.is_integer()):
+                raise ValueError(value)
+        return move
     except (json_format.ParseError, ValueError):
         raise BotFailure(
             f"it wrote {text[:200]!r}: that is not a Move. Write one of decision.legalMoves as "
