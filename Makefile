@@ -11,7 +11,7 @@ run: $(UV) ## serve; pass flags as ARGS="--grpc 127.0.0.1:6000"
 	@exec $(BIN)/grandprix-server $(ARGS)
 
 test: setup ## run the tests; pass pytest's flags as ARGS="-k counter"
-	$(BIN)/pytest -n 2 $(ARGS)
+	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)
 
 lint: setup
 	$(UV) lock --check

@@ -1,4 +1,5 @@
 import asyncio
+import os
 import signal
 
 import pytest
@@ -13,6 +14,8 @@ from tests.support.process import ServerProcess
 def pytest_configure():
     # A background job ignores Ctrl-C, and the commands under test would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    # Containers often set this, and then each of the tests' many processes compiles all it imports.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     # By default structlog draws a traceback with every local, which stalls a node's loop.
     *processors, _ = structlog.get_config()["processors"]
     plain = structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)
