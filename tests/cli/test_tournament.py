@@ -50,6 +50,7 @@ def test_mistakes_get_one_line(commands, rival):
         "only its organizer": ["tournament", "start", theirs.invite_code],
         "no tournament has": ["tournament", "show", "nonsense"],
         "no tournament has the": ["play", "--tournament", ""],
+        "use --tournament": ["play", "--join", theirs.invite_code],
         "is not a time": ["tournament", "create", "Cup", "--starts-at", "teatime"],
         "in the future": ["tournament", "create", "Cup", "--starts-at", "0:00"],
         "is for bots": ["tournament", "create", "C", "--races-per-round=2", "--admit=humans"],

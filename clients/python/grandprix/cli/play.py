@@ -10,7 +10,7 @@ import click
 from grandprix import v1 as pb
 from grandprix.cli import identity
 from grandprix.cli.entrant import Entry
-from grandprix.cli.lookup import find_table
+from grandprix.cli.lookup import NoSuchTable, find_table
 from grandprix.cli.server import Server, server_options
 from grandprix.cli.standings import line_of
 from grandprix.cli.table_flags import DAY, Seconds, given, table_flags
@@ -112,7 +112,10 @@ def play(
                 await (await Entry.join(client, player, entered)).as_person()
                 return
             if join is not None:
-                view, code = await find_table(client, join)
+                try:
+                    view, code = await find_table(client, join)
+                except NoSuchTable as error:  # the two kinds of code look alike
+                    raise NoSuchTable(f"{error}; for a tournament, use --tournament") from None
                 view = await client.join_table(view.table_id, invite_code=code)
             elif resume:
                 view = await _latest_race(client, player)
