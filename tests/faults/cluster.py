@@ -52,7 +52,11 @@ class Cluster:
 
     async def _start_postgres(self, primary=None):
         cleanup = self._stack.enter_context(ExitStack())
-        postgres = await asyncio.to_thread(lambda: cleanup.enter_context(Postgres(primary=primary)))
+        start = asyncio.to_thread(lambda: cleanup.enter_context(Postgres(primary=primary)))
+        starting = asyncio.create_task(start)
+        # A cancelled start goes on in its thread, so the clean-up waits for it.
+        self._stack.push_async_callback(asyncio.wait, [starting])
+        postgres = await asyncio.shield(starting)
         self._cleanups[postgres] = cleanup
         return postgres
 
