@@ -23,10 +23,10 @@ def test_the_main_job(source, uv, tmp_path, monkeypatch):
     if source == "wheel":
         uv("build", "--wheel", "--out-dir", tmp_path, ROOT)
         [package] = tmp_path.glob("*.whl")
-    elif (ROOT / ".git").exists():
+    elif (ROOT / ".git").exists() and shutil.which("git"):
         package = f"git+{ROOT.as_uri()}"
     else:
-        pytest.skip("this copy isn't a git checkout")
+        pytest.skip("this needs git, and a git checkout")
     programs = tmp_path / "env/bin"
     uv("venv", "--python", sys.executable, "env")
     uv("pip", "install", "--python", programs / "python", package)
