@@ -1,5 +1,6 @@
 """What a player calls off or walks away from doesn't happen later, or stay on the screen."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.web.playing import button, deal, sign_in
@@ -79,3 +80,31 @@ def test_notices_and_dialogs_go_with_their_screen(site, new_page):
     page.go_back()
     expect(page.locator(".race")).to_be_visible()
     expect(page.get_by_role("alert")).to_have_count(0)
+
+
+# Leaves as soon as the page has begun to load its screen. The page hears of it only on `tell()`.
+LEAVE_AT_ONCE = """
+    const hold = (event) => event.isTrusted && event.stopImmediatePropagation();
+    addEventListener("hashchange", hold);
+    addEventListener("DOMContentLoaded", () => { location.hash = "" });
+    window.tell = () => dispatchEvent(new HashChangeEvent("hashchange"));
+"""
+
+
+@pytest.mark.parametrize("screen", ["table", "tournament"])
+def test_a_screen_that_loads_as_its_player_leaves_does_not_call_them_back(screen, site, new_page):
+    if screen == "table":
+        table, *_ = deal(site, "", "")
+        page, address = new_page(), site.table(table)
+        loaded = page.locator(".race")
+    else:
+        olga, options = Player(site, "Olga"), {"name": "Cup", "table": {"unlisted": True}}
+        cup = olga.call("TournamentService/CreateTournament", options=options)["tournament"]
+        page, address = new_page(olga), f"{site.url}#tournament={cup['tournamentId']}"
+        loaded = page.get_by_role("heading", name="Cup", level=1)
+    page.add_init_script(LEAVE_AT_ONCE)
+    page.goto(address)
+    expect(loaded).to_be_visible()
+    page.evaluate("tell()")
+    assert page.evaluate("location.hash") == ""
+    expect(button(page, "Race now")).to_be_visible()

@@ -31,10 +31,24 @@ export function routeOf(hash: string): Route {
   };
 }
 
-export const route = signal(routeOf(location.hash));
+let addressShown = location.hash;
+export const route = signal(routeOf(addressShown));
 addEventListener("hashchange", () => {
-  route.value = routeOf(location.hash);
+  addressShown = location.hash;
+  route.value = routeOf(addressShown);
 });
+
+/** The address changes a moment before the screen does. The old screen must then leave it alone. */
+export function isLeaving(): boolean {
+  return location.hash !== addressShown;
+}
+
+/** Gives the screen that is shown a better address. */
+export function correctAddress(link: string) {
+  if (isLeaving()) return;
+  history.replaceState(null, "", link);
+  addressShown = location.hash;
+}
 
 /** The table on the screen. One opened by its code puts its id in the address, not in `route`. */
 export function tableShown(): string {

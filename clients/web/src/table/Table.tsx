@@ -3,7 +3,7 @@
 import { Phase, type View } from "grandprix-client";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { explain } from "../Notices";
-import { linkTo } from "../route";
+import { correctAddress, isLeaving, linkTo } from "../route";
 import { label, t } from "../text";
 import { Message } from "./Message";
 import { Race } from "./Race";
@@ -32,12 +32,12 @@ function useAddress(view: View | undefined, givenCode: string): string {
   const code = view?.options?.unlisted ? view.inviteCode || givenCode : "";
   const sawItOpen = useRef(false);
   useLayoutEffect(() => {
-    if (!view) return;
+    if (!view || isLeaving()) return;
     // Only those who were here move on to a rematch. Whoever comes later wants this race.
     if (view.rematchTableId && sawItOpen.current) {
       location.replace(linkTo({ table: view.rematchTableId, code }));
     } else {
-      history.replaceState(null, "", linkTo({ table: view.tableId, code }));
+      correctAddress(linkTo({ table: view.tableId, code }));
     }
     sawItOpen.current ||= !view.closed;
   }, [view?.tableId, view?.rematchTableId, code]);

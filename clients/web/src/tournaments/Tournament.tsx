@@ -11,7 +11,7 @@ import { facts, Listing } from "../lobby/Listing";
 import { admits, useMyself, usePages } from "../lobby/reading";
 import { drivers, rules, seatOf, Visit } from "../lobby/TableRow";
 import { explain } from "../Notices";
-import { linkTo } from "../route";
+import { correctAddress, linkTo } from "../route";
 import { api, me } from "../session";
 import { Message } from "../table/Message";
 import { driverName, label, t } from "../text";
@@ -26,7 +26,7 @@ export function TournamentPage({ tournamentId, code }: { tournamentId: string; c
       // The address of a private tournament must work for whoever it is sent to.
       if (latest.options?.table?.unlisted && !inviteCode) {
         inviteCode = latest.inviteCode;
-        history.replaceState(null, "", linkTo({ tournament: tournamentId, code: inviteCode }));
+        correctAddress(linkTo({ tournament: tournamentId, code: inviteCode }));
       }
       show(latest);
     }
