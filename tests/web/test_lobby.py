@@ -108,7 +108,7 @@ def test_challenging_an_online_bot(site, new_page):
     with bot.online():
         page.goto(site.url)
         page.locator("li", has_text="Turbo").get_by_role("button", name="Challenge").click()
-        expect(page.get_by_text("Waiting for an invitee")).to_be_visible()
+        expect(page.get_by_text("Kept for Turbo")).to_be_visible()
     options = bot.join({"tableId": page.url.split("=")[1]})["options"]
     assert (options["invitedOnly"], options["claimAfter"]) == (True, "60s")
     expect(page.locator(".driver strong")).to_have_text(["Ada", "Turbo"])
