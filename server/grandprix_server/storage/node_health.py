@@ -107,6 +107,7 @@ class NodeHealth:
     async def _write(self, sql: Transaction) -> tuple[float, list[Outage]]:
         beats = await _beats_in(sql)
         last = max(beats.values(), default=0)
+        others = {node: beat for node, beat in beats.items() if node != self.node_id}
         leap, beaten_at = self._clock.follow_wall(), time.monotonic()
         self._clock.keep_up_with(last)
         now = self._clock.now()
@@ -114,12 +115,13 @@ class NodeHealth:
             self._down_since = 0
         if self._down_since is not None:
             since = max(self._down_since, now - OUTAGE_SECONDS)
-            if not any(beat > since for node, beat in beats.items() if node != self.node_id):
+            if not any(beat > since for beat in others.values()):
                 # Beats are too far apart to measure a shorter one, which so has no length.
                 await _record(
                     sql, Outage(last if last and now - last > OUTAGE_SECONDS else now, now)
                 )
-        if now - beats.get(self.node_id, 0) > ALIVE_SECONDS:
+        just_back = now - beats.get(self.node_id, 0) > ALIVE_SECONDS
+        if just_back:
             self.returns += 1
         await sql.run(
             "INSERT INTO nodes (node_id, beat_at) VALUES ($1, $2) "
@@ -127,13 +129,10 @@ class NodeHealth:
             self.node_id,
             now,
         )
-        patience = _FORGOTTEN_SECONDS if self._database.shared else -math.inf
-        if gone := [(it,) for it in beats if it != self.node_id and now - beats[it] > patience]:
-            await sql.run_each("DELETE FROM nodes WHERE node_id = $1", gone)
-            await sql.run_each(
-                "UPDATE presence SET left_at = $2 WHERE node_id = $1 AND left_at IS NULL",
-                [(it, beats[it]) for (it,) in gone],
-            )
+        if not self._database.shared:
+            await _forget(sql, others, before=math.inf)
+        elif not just_back:  # nodes that return together would deadlock, forgetting each other
+            await _forget(sql, others, before=now - _FORGOTTEN_SECONDS)
         return beaten_at, await self._outages_until(sql, now + OUTAGE_SECONDS)
 
     async def _outages_until(self, sql: Sql, when: float) -> list[Outage]:
@@ -148,6 +147,15 @@ class NodeHealth:
 
 async def _beats_in(sql: Sql) -> dict[str, float]:
     return {row[0]: row[1] for row in await sql.run("SELECT node_id, beat_at FROM nodes")}
+
+
+async def _forget(sql: Sql, beats: dict[str, float], before: float) -> None:
+    """Sorted, so that every node locks the rows in one order."""
+    if gone := sorted((node, beat) for node, beat in beats.items() if beat < before):
+        await sql.run_each("DELETE FROM nodes WHERE node_id = $1", [(node,) for node, _ in gone])
+        await sql.run_each(
+            "UPDATE presence SET left_at = $2 WHERE node_id = $1 AND left_at IS NULL", gone
+        )
 
 
 async def _record(sql: Sql, outage: Outage) -> None:

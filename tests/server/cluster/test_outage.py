@@ -7,7 +7,7 @@ import pytest
 
 from grandprix_server.storage import node_health
 from grandprix_server.storage import postgres as postgres_module
-from grandprix_server.storage.store import open_database
+from grandprix_server.storage.store import Store, open_database
 from tests.support.postgres import Postgres
 from tests.support.transports import Failed
 from tests.support.user import refused, seat
@@ -94,6 +94,25 @@ async def test_a_node_that_starts_beside_healthy_ones_is_no_outage(nodes, start_
     outages = nodes[0].server.store.health.outages
     assert len(outages) == 1  # the first node's own start
     assert (await start_node()).server.store.health.outages == outages
+
+
+async def test_a_node_back_from_a_long_silence_forgets_others_only_at_its_next_beat(
+    database, clock
+):
+    """Else nodes that return together would each wait for the other's row, to delete it."""
+    opened = (await Store.open(database, clock, serving=True)).database
+    try:
+        back, silent = (node_health.NodeHealth(opened, clock) for _ in range(2))
+        await back.beat()
+        await silent.beat()
+        clock.skip(600)
+
+        await back.beat()
+        assert len(await opened.run("SELECT node_id FROM nodes")) == 2
+        await back.beat()
+        assert [it for (it,) in await opened.run("SELECT node_id FROM nodes")] == [back.node_id]
+    finally:
+        await opened.close()
 
 
 async def test_a_long_queue_is_no_outage(database, monkeypatch):
