@@ -2,21 +2,19 @@
 
 import json
 import shlex
-import shutil
 import subprocess
-
-import pytest
 
 from grandprix import AdminClient
 from tests.support.accounts import ISSUER
 from tests.support.docs import ROOT, code_blocks
+from tests.support.marks import needs_curl
 from tests.support.process import BIN, ServerProcess, clean_environment
 from tests.support.provider import Provider
 
 PAGE = "docs/accounts.md"
 
 
-@pytest.mark.skipif(not shutil.which("curl"), reason="curl isn't installed")
+@needs_curl
 def test_a_site_goes_from_its_login_to_its_league_table(tmp_path):
     (start, curl), (seat, league) = code_blocks(PAGE, "sh"), code_blocks(PAGE, "python")
     *exports, command = start.splitlines()

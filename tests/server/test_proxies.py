@@ -16,6 +16,7 @@ import trustme
 from grandprix import v1 as pb
 from tests.support import transports
 from tests.support.docs import ROOT
+from tests.support.marks import needs_curl
 from tests.support.process import BIN, ServerProcess, clean_environment
 from tests.support.transports import GrpcTransport, WebTransport, frame, path_of
 from tests.support.user import User, seat
@@ -142,7 +143,7 @@ async def test_a_socket_from_the_sites_own_page(proxy, ways):
         assert pb.PlayResponse.FromString(await line.recv()).updates[0].view.invite_code
 
 
-@pytest.mark.skipif(not shutil.which("curl"), reason="curl isn't installed")
+@needs_curl
 @pytest.mark.parametrize("port", ["grpc", "web"])
 def test_the_server_sees_the_clients_address_and_not_a_claimed_one(proxy, port):
     request = pb.RegisterRequest(name="Ann").SerializeToString()

@@ -11,6 +11,7 @@ each_port_and_store = pytest.mark.parametrize(
     ("store", "transport"), [("sqlite", "grpc"), ("sqlite", "web"), ("postgres", "grpc")]
 )
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="Node.js isn't installed")
+needs_curl = pytest.mark.skipif(not shutil.which("curl"), reason="curl isn't installed")
 each_transport_and_store = pytest.mark.parametrize(
     ("store", "transport"),
     [("sqlite", "grpc"), ("sqlite", "web"), ("sqlite", "socket"), ("postgres", "grpc")],
