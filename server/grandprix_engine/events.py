@@ -97,6 +97,9 @@ Event = (
     | RaceFinished
 )
 
+Sight = CardPlayed | CardDiscarded | AttackCountered | AttackLanded | CarRetired
+"""An event that everyone sees whole, and that changes the cards or the cars on the table."""
+
 
 def seen_by(event: Event, seat: int | None) -> Event:
     """What a seat, or with None a spectator, may know of an event. A public one is not copied."""

@@ -30,6 +30,7 @@ class State:
     decisions_opened: int = 0
     decision: Decision | None = None
     result: Result | None = None
+    past: tuple[events.Sight, ...] = ()
 
     @classmethod
     def before_the_deal(cls, options: Options, deck: tuple[Card, ...]) -> "State":
@@ -48,6 +49,7 @@ class State:
             self.decisions_opened,
             self.decision,
             self.result,
+            self.past,
         )
 
     def apply(self, event: events.Event) -> None:
@@ -62,16 +64,20 @@ class State:
                 self._end_turn(event.seat)
                 self._set_hand(event.seat, _without(self.hands[event.seat], event.card))
                 self.discards += (event.card,)
+                self.past += (event,)
             case events.CardPlayed():
                 self._end_turn(event.seat)
                 self._lay(event.seat, event.card, on_own_car=event.target is None)
+                self.past += (event,)
             case events.AttackLanded():
                 self.decision = None
                 victim = self.seats[event.seat]
                 self.seats[event.seat] = victim._replace(car=victim.car.after(event.card))
+                self.past += (event,)
             case events.AttackCountered():
                 self.decision = None
                 self._lay(event.seat, event.card, on_own_car=True)
+                self.past += (event,)
             case events.DecisionTimedOut():
                 if self.decision and self.decision.kind is DecisionKind.TURN:
                     self.timeouts[event.seat] += 1
@@ -80,6 +86,7 @@ class State:
                 self._set_hand(event.seat, ())
                 self.seats[event.seat] = self.seats[event.seat]._replace(retired=event.reason)
                 self.retirements += (event.seat,)
+                self.past += (event,)
             case events.RaceFinished():
                 self.decision = None
                 self.result = event.result

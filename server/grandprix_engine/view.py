@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from grandprix_engine.car import Car
 from grandprix_engine.cards import COPIES, Card
+from grandprix_engine.events import Sight
 from grandprix_engine.legality import legal_moves
 from grandprix_engine.moves import Decision, Move
 from grandprix_engine.options import Options
@@ -26,6 +27,8 @@ class View(NamedTuple):
     hand: tuple[Card, ...] = ()
     legal_moves: tuple[Move, ...] = ()
     """Empty unless the open decision is this seat's. Plays come before discards."""
+    past: tuple[Sight, ...] = ()
+    """Who laid which card, which attacks landed, and who retired: the events, in order."""
 
     @property
     def car(self) -> Car:
@@ -71,6 +74,7 @@ def view_of(state: State, seat: int | None) -> View:
         seat,
         () if seat is None else state.hands[seat],
         legal_moves(state, decision) if decision and decision.seat == seat else (),
+        state.past,
     )
 
 
@@ -98,4 +102,5 @@ def state_behind(view: View, random: Random) -> State:
         decisions_opened=view.decision.number if view.decision else 0,
         decision=view.decision,
         result=view.result,
+        past=view.past,
     )

@@ -38,6 +38,8 @@ def test_every_kind_of_event_survives_the_wire():
 
 @pytest.mark.parametrize("options", ALL_OPTIONS[::4], ids=str)
 def test_a_view_survives_the_wire(options):
+    events = []
     for race in random_race("views", options):
         view = race.view(race.decision.seat if race.decision else None)
-        assert repr(wire.view_from_wire(sent(wire.view_to_wire(view)))) == repr(view)
+        events += race.events
+        assert repr(wire.view_from_wire(sent(wire.view_to_wire(view)), events)) == repr(view)

@@ -12,6 +12,7 @@ from grandprix import rl, sim
 from grandprix.sim import rules
 from grandprix.sim.compiling import compiled
 from grandprix_engine import DECK, Action, Card, Options, Race
+from grandprix_engine.bots.tells import tells_of
 from tests.engine.positions import ALL_OPTIONS, deal, random_race
 
 
@@ -27,6 +28,8 @@ def assert_alike(state, race):
         expected = rl.encode(race.view(seat))
         assert numbers.tolist() == expected["observation"].tolist()
         assert mask.tolist() == expected["action_mask"].tolist()
+    for seat, tells in enumerate(tells_of(race.options, race.view().past)):
+        assert (state.turn[seat], state.lacked_at[seat].tolist()) == (tells.turn, tells.lacked_at)
     if race.decision:
         view = race.view(race.decision.seat)
         assert state.seat == race.decision.seat

@@ -171,9 +171,8 @@ def complete(history, truth):
         race = truth.races.get(view.seq)
         if race and (race.decision or race.result):
             expected = race.view(truth.seat(viewer_id, view.seq))
-            require(
-                wire.view_from_wire(view) == expected, f"the view at {view.seq} is not the race"
-            )
+            shown = wire.view_from_wire(view, expected.past)
+            require(shown == expected, f"the view at {view.seq} is not the race")
 
 
 def verifiable(history, truth):

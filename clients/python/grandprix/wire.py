@@ -8,6 +8,7 @@ from typing import Any
 
 import grandprix_engine as engine
 from grandprix import v1 as pb
+from grandprix_engine.events import Sight
 
 _CARDS = {card.value: card for card in engine.Card}
 
@@ -103,7 +104,7 @@ def _result_from_wire(result: pb.Result) -> engine.Result:
 
 
 def view_to_wire(view: engine.View) -> pb.View:
-    """All that the engine knows. A table adds its id, who sits where, and the deadline."""
+    """Its past is left to the events. A table adds its id, who sits where, and the deadline."""
     message = pb.View(
         phase=pb.PHASE_FINISHED if view.result else pb.PHASE_RACING,
         options=options_to_wire(view.options),
@@ -120,8 +121,8 @@ def view_to_wire(view: engine.View) -> pb.View:
     return message
 
 
-def view_from_wire(view: pb.View) -> engine.View:
-    """The view that a bot takes, from the one that the server sent."""
+def view_from_wire(view: pb.View, events: Iterable[engine.Event]) -> engine.View:
+    """The view that a bot takes, from the one that the server sent and the events before it."""
     return engine.View(
         options=options_from_wire(view.options),
         seats=tuple(map(_seat_from_wire, view.seats)),
@@ -132,6 +133,7 @@ def view_from_wire(view: pb.View) -> engine.View:
         my_seat=view.my_seat if view.HasField("my_seat") else None,
         hand=_cards(view.hand),
         legal_moves=tuple(map(move_from_wire, view.decision.legal_moves)),
+        past=tuple(event for event in events if isinstance(event, Sight)),
     )
 
 

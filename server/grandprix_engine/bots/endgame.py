@@ -86,7 +86,7 @@ class _Search:
             rivals={rival: state.seats[rival]},
             hand=counts_of(state.hands[me]),
             unseen=counts_of(state.hands[rival]),
-            ages={},
+            guesses={},
             noticed={},
         )
         for move in outlook.candidates(legal_moves(state, state.decision)):

@@ -6,9 +6,10 @@ are in steps of 25 km. grandprix/sim/facts.py notices the same: change both, and
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import chain
 
-from grandprix_engine.bots.ages import NEVER
 from grandprix_engine.bots.outlook import BREAKDOWNS, STOPS, Counts, Outlook
+from grandprix_engine.bots.tells import tenths
 from grandprix_engine.car import STOPPED_BY, Car, CarStatus
 from grandprix_engine.cards import KM, PROTECTION_FOR, PROTECTIONS, REMEDY_FOR, Card
 from grandprix_engine.legality import KM_200_PER_CAR, SLOWED_KM
@@ -20,6 +21,8 @@ STEP_KM = 25
 _STEPS = {card: km // STEP_KM for card, km in KM.items()}
 _CARD_FOR = {steps: card for card, steps in _STEPS.items()}
 BROKEN_DOWN = 3
+LIKELIEST = 150
+"""Hundredths of a copy: a hand has no room for more of each distance card."""
 _TROUBLE = {CarStatus.ROLLING: 0, CarStatus.NEEDS_GO: 1, CarStatus.RED_FLAG: 2}
 # The three breakdowns are alike, so the first stands for them all; and so with their answers.
 ALIKE_CARDS = {card: card for card in Card} | {
@@ -32,31 +35,46 @@ ALIKE_CARDS = {card: card for card in Card} | {
     ]
 }
 # Python 3.11 is slow to look up an enum's members.
-_KM_200, _GO, _CLEAR_TRACK = Card.KM_200, Card.GO, Card.CLEAR_TRACK
+_KM_25, _KM_50, _KM_200 = Card.KM_25, Card.KM_50, Card.KM_200
+_GO, _CLEAR_TRACK = Card.GO, Card.CLEAR_TRACK
 _RED_FLAG, _SLOW_ZONE, _POLE_POSITION = Card.RED_FLAG, Card.SLOW_ZONE, Card.POLE_POSITION
+_ANSWERS = [
+    (attack, remedy, PROTECTION_FOR[attack], min(attack - _RED_FLAG, 2))
+    for attack, remedy in REMEDY_FOR.items()
+]
 
 
-def facts_of(outlook: Outlook) -> Iterator[Fact]:
-    held, size, deck = outlook.useful(), sum(outlook.hand), outlook.deck_size
+def facts_of(outlook: Outlook) -> list[Fact]:
+    held, car, by_rank = outlook.useful(), outlook.car, outlook.by_rank()
+    facts = list(_the_turn(outlook, held))
+    for order, (seat, rival) in enumerate(outlook.rivals.items()):
+        rank, standing = by_rank.index(seat), (seat, rival.car)
+        facts += _once(outlook, (standing, car.km), _a_rival(outlook, seat, rank, order))
+        facts += _once(outlook, standing, _a_rivals_hand(outlook, seat, rank))
+        facts += _the_openings(outlook, held, seat, rank)
+    road = _the_road(outlook, held, outlook.rivals[by_rank[0]].car)
+    facts += _once(outlook, (car, *held[:_RED_FLAG]), road)
+    fight = chain(_the_fight(outlook, held), _the_dangers(outlook, held))
+    facts += _once(outlook, (car.status, car.slowed, car.protections, *held[_RED_FLAG:]), fight)
+    if outlook.last_move:
+        facts += _the_move(outlook, outlook.last_move, by_rank)
+    return facts
+
+
+def _once(outlook: Outlook, key: object, facts: Iterator[Fact]) -> list[Fact]:
+    """A turn's moves have many facts in common. The key is all of theirs that a move can change."""
+    if key not in outlook.noticed:
+        outlook.noticed[key] = list(facts)
+    return outlook.noticed[key]
+
+
+def _the_turn(outlook: Outlook, held: Counts) -> Iterator[Fact]:
+    size, deck = sum(outlook.hand), outlook.deck_size
     yield "deck", deck if deck < 12 else 9 + deck // 4, 0, 0
     last_to_draw = deck % (len(outlook.rivals) + 1) if deck < 24 else 4
     yield "turn", outlook.plays_again, outlook.counters, last_to_draw
     yield "hand", size, min(size - sum(held), 3), 0
     yield "last_discard", ALIKE_CARDS[outlook.last_discard] if outlook.last_discard else 0, 0, 0
-    by_rank = outlook.by_rank()
-    for order, (seat, rival) in enumerate(outlook.rivals.items()):
-        rank, standing = by_rank.index(seat), (seat, rival.car, outlook.car.km)
-        if standing not in outlook.noticed:
-            outlook.noticed[standing] = [
-                *_a_rival(outlook, seat, rank, order),
-                *_a_rivals_past(outlook, seat, rank),
-            ]
-        yield from outlook.noticed[standing]
-        yield from _the_openings(outlook, held, seat, rank)
-    yield from _the_road(outlook, held, outlook.rivals[by_rank[0]].car)
-    yield from _the_fight(outlook, held)
-    if outlook.last_move:
-        yield from _the_move(outlook, outlook.last_move, by_rank)
 
 
 def _the_road(outlook: Outlook, held: Counts, leader: Car) -> Iterator[Fact]:
@@ -125,6 +143,16 @@ def _the_fight(outlook: Outlook, held: Counts) -> Iterator[Fact]:
         yield "held_back", min(held_back, 2), min((outlook.deck_size + 1) // 2, 8), 0
 
 
+def _the_dangers(outlook: Outlook, held: Counts) -> Iterator[Fact]:
+    """How likely the rivals are to hold each attack that could land, and any that would stop."""
+    car, guesses, stops = outlook.car, outlook.guesses[None], 0
+    for attack, remedy, protection, kind in _ANSWERS:
+        if guesses[attack] and not (held[protection] or protection in car.protections):
+            yield "danger", kind, tenths(guesses[attack]), min(held[remedy], 2)
+            stops += guesses[attack] * (attack is not _SLOW_ZONE)
+    yield "stopping", tenths(stops), car.rolling, 0
+
+
 def _a_rival(outlook: Outlook, seat: int, rank: int, order: int) -> Iterator[Fact]:
     """How it stands, how soon it will roll again, and what could still stop it."""
     rival, unseen = outlook.rivals[seat], outlook.unseen
@@ -147,27 +175,26 @@ def _a_rival(outlook: Outlook, seat: int, rank: int, order: int) -> Iterator[Fac
     if last and (last is not _KM_200 or car.km200_played < KM_200_PER_CAR):
         free = not trouble and not (car.slowed and last.km > SLOWED_KM)
         yield "rival_outs", rank, min(unseen[last], 5), free
+        yield "rival_closing", rank, tenths(outlook.guesses[seat][last]), free
     yield "rival_played", rank, ALIKE_CARDS[rival.played[-1]] if rival.played else 0, 0
 
 
-def _a_rivals_past(outlook: Outlook, seat: int, rank: int) -> Iterator[Fact]:
-    """What its plays suggest about its hand."""
-    car, ages = outlook.rivals[seat].car, outlook.ages[seat]
-    yield "rival_went", rank, ages[_GO], not car.rolling
-    yield "rival_attacked", rank, min(ages[_RED_FLAG:_GO]), outlook.was_rolling
-    # Most drivers lay their longest card first, unless they are slowed.
-    drove = min(ages[1:_RED_FLAG])
-    card = ages.index(drove, 1) if drove < NEVER else 0
-    yield "rival_drove", rank, card, car.slowed or ages[_CLEAR_TRACK] < drove
+def _a_rivals_hand(outlook: Outlook, seat: int, rank: int) -> Iterator[Fact]:
+    """What its moves suggest: whether it has a Go, and how far its cards would take it."""
+    car, guesses = outlook.rivals[seat].car, outlook.guesses[seat]
+    yield "rival_go", rank, tenths(guesses[_GO]), not car.rolling
+    drives = [steps * min(guesses[card], LIKELIEST) for card, steps in _STEPS.items()]
+    yield "rival_drives", rank, min(sum(drives) // 200, 11), not car.rolling
+    yield "rival_crawls", rank, tenths(guesses[_KM_25] + guesses[_KM_50]), car.slowed
 
 
 def _the_openings(outlook: Outlook, held: Counts, seat: int, rank: int) -> Iterator[Fact]:
-    """The attacks in hand that could land on a rival, and when it last used their remedies."""
-    protections, ages = outlook.rivals[seat].car.protections, outlook.ages[seat]
+    """The attacks in hand that could land on a rival, and how likely it is to hold the remedies."""
+    protections, guesses = outlook.rivals[seat].car.protections, outlook.guesses[seat]
     stops, slows = 0, False
-    for attack, remedy in REMEDY_FOR.items():
-        if held[attack] and PROTECTION_FOR[attack] not in protections:
-            yield "rival_opening", rank, kind_of(attack), ages[remedy]
+    for attack, remedy, protection, kind in _ANSWERS:
+        if held[attack] and protection not in protections:
+            yield "rival_opening", rank, kind, tenths(guesses[remedy])
             if attack is _SLOW_ZONE:
                 slows = True
             else:
@@ -186,10 +213,10 @@ def _the_move(outlook: Outlook, move: Move, by_rank: list[int]) -> Iterator[Fact
         may_counter = outlook.counters and unseen[PROTECTION_FOR[card]]
         yield "attacking", by_rank.index(target), kind, may_counter
         yield "aiming", list(outlook.rivals).index(target), kind, min(unseen[remedy], 6)
-        ages, remedies = outlook.ages[target], unseen[remedy] if kind else (unseen[_GO] + 2) // 3
-        yield "catching", kind, ages[remedy], min(remedies, 4)
-        yield "stalling", kind, ages[_GO], may_counter
-        yield "remedy_discarded", kind, outlook.ages[None][remedy], outlook.hand[remedy] > 0
+        guesses = outlook.guesses[target]
+        yield "catching", kind, tenths(guesses[remedy]), 0
+        yield "stalling", kind, tenths(guesses[_GO]), may_counter
+        yield "risking", kind, tenths(4 * guesses[PROTECTION_FOR[card]]), outlook.counters
 
 
 @cache  # a hand of seven has fewer than 800 mixes of distance cards

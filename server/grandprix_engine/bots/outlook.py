@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from itertools import compress
 from typing import Any, NamedTuple
 
-from grandprix_engine.bots.ages import Ages, ages_of
+from grandprix_engine.bots.tells import Guesses
 from grandprix_engine.car import STOPPED_BY, Car
-from grandprix_engine.cards import KM, PROTECTION_FOR, PROTECTIONS, REMEDY_FOR, Card
+from grandprix_engine.cards import COPIES, KM, PROTECTION_FOR, PROTECTIONS, REMEDY_FOR, Card
 from grandprix_engine.legality import KM_200_PER_CAR
 from grandprix_engine.moves import Action, Move
 from grandprix_engine.options import CounterAttack
@@ -38,8 +38,7 @@ class Outlook(NamedTuple):
     """The other cars still in the race, by seat, in order of play."""
     hand: Counts
     unseen: Counts
-    ages: Mapping[int | None, Ages]
-    """Of each rival's played cards, and under None of the discards."""
+    guesses: Mapping[int | None, Counts]
     noticed: dict[object, list[Any]]
     """What `facts` has worked out already. The moves of a turn share it."""
     last_discard: Card | None = None
@@ -51,18 +50,21 @@ class Outlook(NamedTuple):
     def of(cls, view: View) -> "Outlook":
         me, count = view.my_seat or 0, len(view.seats)
         in_order = sorted(view.rivals, key=lambda seat: (seat - me) % count)
-        hand, unseen = counts_of(view.hand), counts_of(())
-        for card, copies in view.unseen.items():
-            unseen[card] = copies
-        counters = view.options.counter_attack is not CounterAttack.OFF
-        rivals = {seat: view.seats[seat] for seat in in_order}
-        distance_km, car = view.options.distance_km, view.car
-        top = view.discards[-1] if view.discards else None
-        piles = {None: view.discards} | {seat: rival.played for seat, rival in rivals.items()}
-        ages = {owner: ages_of(pile) for owner, pile in piles.items()}
-        deck = view.deck_size
+        played = (seat.played for seat in view.seats)
+        seen = b"".join(map(bytes, (view.hand, view.discards, *played)))  # bytes count quickly
+        unseen = [0, *(max(copies - seen.count(card), 0) for card, copies in COPIES.items())]
         return cls(
-            distance_km, counters, deck, car, rivals, hand, unseen, ages, {}, top, car.rolling
+            view.options.distance_km,
+            view.options.counter_attack is not CounterAttack.OFF,
+            view.deck_size,
+            view.car,
+            {seat: view.seats[seat] for seat in in_order},
+            counts_of(view.hand),
+            unseen,
+            Guesses(view, unseen),
+            noticed={},
+            last_discard=view.discards[-1] if view.discards else None,
+            was_rolling=view.car.rolling,
         )
 
     def candidates(self, legal_moves: Iterable[Move]) -> list[Move]:

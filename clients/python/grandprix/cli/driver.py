@@ -112,7 +112,8 @@ class Driver:
         seconds = self._policy.move_time or max(MOVE_TIME, timer)
         timed = view.decision.HasField("deadline")
         deadline = self._on_our_clock(view.decision.deadline) if timed else math.inf
-        return Question(wire.view_from_wire(view), tuple(self._log), seconds, view, deadline)
+        events = tuple(self._log)
+        return Question(wire.view_from_wire(view, events), events, seconds, view, deadline)
 
     def _on_our_clock(self, moment: Timestamp) -> float:
         return moment.ToNanoseconds() / 1e9 - self._server_ahead
@@ -131,22 +132,22 @@ class Driver:
         try:
             move = await in_thread(lambda: self._bot.choose(question))
         except BotFailure as fault:
-            failure = await self._recover(view, _lines(fault))
+            failure = await self._recover(view, question.view, _lines(fault))
         else:
             failure = await self._send(number, wire.move_to_wire(move))
             legal = wire.move_to_wire(move) in view.decision.legal_moves
             self.has_moved |= legal
             if failure and not legal and not _too_late(failure):
                 reason = printable(str(error_of_failure(failure)))
-                failure = await self._recover(view, f"it chose {move!r}: {reason}")
+                failure = await self._recover(view, question.view, f"it chose {move!r}: {reason}")
         if failure is None or _too_late(failure):
             self._answered = number
         if failure:  # if a target has just retired, the view that shows it asks again
             reason = printable(str(error_of_failure(failure)))
             log.warning("%s: decision %d was refused: %s", self.table_id, number, reason)
 
-    async def _recover(self, view: pb.View, fault: str) -> pb.Failure | None:
-        seen, self.has_failed = wire.view_from_wire(view), True
+    async def _recover(self, view: pb.View, seen: engine.View, fault: str) -> pb.Failure | None:
+        self.has_failed = True
         fields = "".join(f"  {name}={value!r},\n" for name, value in seen._asdict().items())
         then = "Resigning." if self._policy.resigns else f"Playing {seen.legal_moves[0]!r} instead."
         report = "%s: the bot failed:\n%s\nThe view was View(\n%s)\n%s"

@@ -59,17 +59,20 @@ def inlined(function: Function) -> Function:
     return register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
-def _instruction(typer: Callable[..., Any]) -> Callable[..., int]:
+def instruction(typer: Callable[..., Any]) -> Callable[..., Any]:
     """For a function that writes LLVM's code itself. Its callers leave out its first parameter."""
-    return cast(Callable[..., int], intrinsic(typer))
+    return cast(Callable[..., Any], intrinsic(prefer_literal=True)(typer))
 
 
-@_instruction
+_on_bits: Callable[[Any], Callable[..., int]] = instruction
+
+
+@_on_bits
 def count_bits(_: Any, bits: Any) -> Any:
     return numba.int64(numba.int64), lambda _, builder, __, args: builder.ctpop(args[0])
 
 
-@_instruction
+@_on_bits
 def lowest_bit(_: Any, bits: Any) -> Any:
     """The place of the lowest bit that is set."""
 
@@ -79,7 +82,7 @@ def lowest_bit(_: Any, bits: Any) -> Any:
     return numba.int64(numba.int64), emit
 
 
-@_instruction
+@_on_bits
 def highest_bit(_: Any, bits: Any) -> Any:
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
         return builder.sub(args[0].type(63), builder.ctlz(args[0], cgutils.false_bit))
@@ -87,10 +90,7 @@ def highest_bit(_: Any, bits: Any) -> Any:
     return numba.int64(numba.int64), emit
 
 
-_on_records = cast(Callable[[Any], Callable[..., Record]], intrinsic)
-
-
-@_on_records
+@instruction
 def local(_: Any, dtype: Any) -> Any:
     """An unset record on the stack. Like a local of C, it must not outlive the function."""
 
@@ -103,7 +103,7 @@ def local(_: Any, dtype: Any) -> Any:
     return dtype.dtype(dtype), emit
 
 
-@_on_records
+@instruction
 def copy_record(_: Any, target: Any, source: Any) -> Any:
     def emit(_: Any, builder: Any, __: Any, args: Any) -> None:
         cgutils.raw_memcpy(builder, args[0], args[1], cgutils.intp_t(target.size), 1)

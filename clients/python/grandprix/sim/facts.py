@@ -10,8 +10,7 @@ from grandprix.sim import families as f
 from grandprix.sim import tables as t
 from grandprix.sim.compiling import Record, as_int, count_bits, helper, highest_bit, inlined, local
 from grandprix.sim.outlook import OUTLOOK, look, threats
-from grandprix_engine.bots.ages import NEVER
-from grandprix_engine.bots.facts import BROKEN_DOWN
+from grandprix_engine.bots.facts import BROKEN_DOWN, LIKELIEST
 from grandprix_engine.legality import KM_200_PER_CAR
 
 FACTS = np.dtype([("rows", "u2", (192,)), ("count", "i8")])
@@ -41,9 +40,10 @@ def facts_of(o: Record, facts: Record) -> None:
     for rival in range(1, o.cars):
         leader_to_go = min(leader_to_go, o.to_go[rival])
         _a_rival(o, rival, facts)
-        _a_rivals_past(o, rival, facts)
+        _a_rivals_hand(o, rival, facts)
     _the_road(o, leader_to_go, facts)
     _the_fight(o, facts)
+    _the_dangers(o, facts)
     if action >= 0:
         _the_move(o, action, facts)
 
@@ -105,6 +105,17 @@ def _the_fight(o: Record, facts: Record) -> None:
 
 
 @helper
+def _the_dangers(o: Record, facts: Record) -> None:
+    stops = 0
+    for attack in range(t.RED_FLAG, t.ACCIDENT + 1):
+        guess = o.guesses[0, attack] * (_whereabouts(o, attack) < 2)
+        remedies = min(o.useful[t.REMEDY[attack]], 2)
+        _note(facts, guess, f.DANGER, _kind_of(attack), _tenths(guess), remedies)
+        stops += guess * (attack != t.SLOW_ZONE)
+    _note(facts, 1, f.STOPPING, _tenths(stops), as_int(o.status[0] == t.ROLLING), 0)
+
+
+@helper
 def _a_rival(o: Record, rival: int, facts: Record) -> None:
     held, unseen, rank = o.useful, o.unseen, as_int(o.rank[rival])
     to_go, status, slowed = as_int(o.to_go[rival]), as_int(o.status[rival]), o.slowed[rival]
@@ -129,22 +140,23 @@ def _a_rival(o: Record, rival: int, facts: Record) -> None:
     last = to_go if to_go < t.KM_200 else t.KM_200 * (to_go == t.STEPS[t.KM_200] and km200s > 0)
     free = as_int(trouble == 0 and not (slowed and last > t.KM_50))
     _note(facts, last, f.RIVAL_OUTS, rank, min(unseen[last], 5), free)
+    _note(facts, last, f.RIVAL_CLOSING, rank, _tenths(o.guesses[rival, last]), free)
     _note(facts, 1, f.RIVAL_PLAYED, rank, t.ALIKE[o.last_played[rival]], 0)
 
 
 @helper
-def _a_rivals_past(o: Record, rival: int, facts: Record) -> None:
-    rank, ages = as_int(o.rank[rival]), o.ages[rival]
-    attacked, drove, last = NEVER, NEVER, 0
+def _a_rivals_hand(o: Record, rival: int, facts: Record) -> None:
+    rank, guesses, drives = as_int(o.rank[rival]), o.guesses[rival], 0
     for card in range(t.KM_25, t.KM_200 + 1):
-        drove, last = min(drove, ages[card]), card if ages[card] < drove else last
+        drives += t.STEPS[card] * min(guesses[card], LIKELIEST)
     for attack in range(t.RED_FLAG, t.ACCIDENT + 1):
-        attacked, opening = min(attacked, ages[attack]), o.useful[attack] > 0
-        opening &= ~o.immune[rival] >> attack & 1 == 1
-        _note(facts, opening, f.RIVAL_OPENING, rank, _kind_of(attack), ages[t.REMEDY[attack]])
-    _note(facts, 1, f.RIVAL_WENT, rank, as_int(ages[t.GO]), as_int(o.status[rival] != t.ROLLING))
-    _note(facts, 1, f.RIVAL_ATTACKED, rank, attacked, as_int(o.was_rolling))
-    _note(facts, 1, f.RIVAL_DROVE, rank, last, o.slowed[rival] | (ages[t.CLEAR_TRACK] < drove))
+        opening = (o.useful[attack] > 0) * (~o.immune[rival] >> attack & 1)
+        remedy = _tenths(guesses[t.REMEDY[attack]])
+        _note(facts, opening, f.RIVAL_OPENING, rank, _kind_of(attack), remedy)
+    stopped, short = as_int(o.status[rival] != t.ROLLING), guesses[t.KM_25] + guesses[t.KM_50]
+    _note(facts, 1, f.RIVAL_GO, rank, _tenths(guesses[t.GO]), stopped)
+    _note(facts, 1, f.RIVAL_DRIVES, rank, min(drives // 200, 11), stopped)
+    _note(facts, 1, f.RIVAL_CRAWLS, rank, _tenths(short), as_int(o.slowed[rival]))
 
 
 @helper
@@ -155,12 +167,12 @@ def _the_move(o: Record, action: int, facts: Record) -> None:
     victim, kind = o.place[later], _kind_of(card)
     may_counter = o.counters * o.unseen[t.PROTECTION[card]]
     _note(facts, later, f.ATTACKING, as_int(o.rank[victim]), kind, may_counter)
-    remedy, ages = t.REMEDY[card], o.ages[victim]
+    remedy, guesses = t.REMEDY[card], o.guesses[victim]
     _note(facts, later, f.AIMING, victim - 1, kind, min(o.unseen[remedy], 6))
-    remedies = o.unseen[remedy] if kind else (o.unseen[t.GO] + 2) // 3
-    _note(facts, later, f.CATCHING, kind, as_int(ages[remedy]), min(remedies, 4))
-    _note(facts, later, f.STALLING, kind, as_int(ages[t.GO]), may_counter)
-    _note(facts, later, f.REMEDY_DISCARDED, kind, o.ages[0, remedy], as_int(o.hand[remedy] > 0))
+    _note(facts, later, f.CATCHING, kind, _tenths(guesses[remedy]), 0)
+    _note(facts, later, f.STALLING, kind, _tenths(guesses[t.GO]), may_counter)
+    risk = _tenths(4 * guesses[t.PROTECTION[card]])
+    _note(facts, later, f.RISKING, kind, risk, as_int(o.counters))
 
 
 @helper
@@ -248,6 +260,11 @@ def _drives_of(cards: Record, to_go: int) -> tuple[int, int, int]:
     while not sums[fewest] >> to_go & 1:
         fewest += 1
     return drives, reach, fewest
+
+
+@inlined
+def _tenths(guess: int) -> int:
+    return as_int(t.TENTHS[min(guess, len(t.TENTHS) - 1)])
 
 
 @inlined

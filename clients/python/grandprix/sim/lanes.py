@@ -1,12 +1,13 @@
 """A row of floats as one value, which compiled code keeps in the processor's widest registers."""
 
-from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 import numba
 from llvmlite import ir
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
+
+from grandprix.sim.compiling import instruction
 
 Lanes = Any
 
@@ -29,18 +30,13 @@ class _Model(models.PrimitiveModel):
         super().__init__(manager, lanes, pieces)  # type: ignore[no-untyped-call]
 
 
-def _operation(typer: Callable[..., Any]) -> Callable[..., Any]:
-    """For a function that writes LLVM's code itself. Its callers leave out its first parameter."""
-    return cast(Callable[..., Any], intrinsic(prefer_literal=True)(typer))
-
-
-@_operation
+@instruction
 def zeros(_: Any, width: Any) -> Any:
     lanes = _Lanes(width.literal_value)
     return lanes(width), lambda context, *_: context.get_value_type(lanes)(None)
 
 
-@_operation
+@instruction
 def load(_: Any, floats: Any, width: Any) -> Any:
     """The first so many numbers of an array of float32: a multiple of 32."""
     lanes = _Lanes(width.literal_value)
@@ -53,7 +49,7 @@ def load(_: Any, floats: Any, width: Any) -> Any:
     return lanes(floats, width), emit
 
 
-@_operation
+@instruction
 def store(_: Any, floats: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, args: Any) -> None:
         start = _start_of(context, builder, floats, args[0], _PIECE)
@@ -63,7 +59,7 @@ def store(_: Any, floats: Any, lanes: Any) -> Any:
     return numba.void(floats, lanes), emit
 
 
-@_operation
+@instruction
 def plus(_: Any, lanes: Any, factor: Any, others: Any) -> Any:
     """lanes + factor * others"""
 
@@ -80,7 +76,7 @@ def plus(_: Any, lanes: Any, factor: Any, others: Any) -> Any:
     return lanes(lanes, numba.float32, lanes), emit
 
 
-@_operation
+@instruction
 def where_positive(_: Any, tests: Any, lanes: Any) -> Any:
     """The lanes whose test is above 0, and 0 for the others."""
 
@@ -94,7 +90,7 @@ def where_positive(_: Any, tests: Any, lanes: Any) -> Any:
     return lanes(lanes, lanes), emit
 
 
-@_operation
+@instruction
 def positives(_: Any, lanes: Any) -> Any:
     """Of 32 lanes, the set of those above 0."""
 
@@ -106,7 +102,7 @@ def positives(_: Any, lanes: Any) -> Any:
     return numba.int64(lanes), emit
 
 
-@_operation
+@instruction
 def dot(_: Any, lanes: Any, others: Any) -> Any:
     """Of 32 lanes."""
 
@@ -119,7 +115,7 @@ def dot(_: Any, lanes: Any, others: Any) -> Any:
     return numba.float32(lanes, lanes), emit
 
 
-@_operation
+@instruction
 def unequal(_: Any, numbers: Any, others: Any) -> Any:
     """Of the first 64 places in two arrays of uint16, the set of those where they differ."""
 

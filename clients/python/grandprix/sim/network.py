@@ -92,7 +92,7 @@ def score_beside(
     """The same, from the layers of a like position: the moves of a turn share most facts."""
     wide = load(its.wide, WIDE)
     for start in range(0, facts.count, 64):
-        places = differences(facts, like, start)
+        places = _differences(facts, like, start)
         while places:
             place, places = start + lowest_bit(places), places & places - 1
             wide = plus(wide, 1, load(network.rows[facts.rows[place]], WIDE))
@@ -101,7 +101,7 @@ def score_beside(
 
 
 @inlined
-def differences(facts: Record, others: Record, start: int) -> int:
+def _differences(facts: Record, others: Record, start: int) -> int:
     """Of the 64 places from that one on, the set of those where the facts differ."""
     places = unequal(facts.rows[start:], others.rows[start:])
     return int(places & (1 << facts.count - start) - 1 if facts.count - start < 64 else places)

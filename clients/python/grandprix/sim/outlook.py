@@ -5,7 +5,7 @@ import numpy as np
 from grandprix.sim import tables as t
 from grandprix.sim.compiling import Record, as_int, helper, inlined, lowest_bit
 from grandprix.sim.rules import CARS, seat_after, take_effect
-from grandprix_engine.bots.ages import NEVER
+from grandprix_engine.bots.tells import LONGEST
 from grandprix_engine.legality import KM_200_PER_CAR
 
 MOST_CANDIDATES = 24
@@ -20,7 +20,7 @@ OUTLOOK = np.dtype(
         ("hand", "i1", (t.KINDS,)),
         ("unseen", "i1", (t.KINDS,)),
         ("useful", "i1", (t.KINDS,)),  # the hand, less the cards that can never be played
-        ("ages", "i1", (t.MOST_SEATS, t.KINDS)),  # of each rival's plays, and at 0 of the discards
+        ("guesses", "i2", (t.MOST_SEATS, t.KINDS)),  # at each rival's hand, and at 0 their sum
         ("cars", "i1"),
         ("deck_size", "i1"),
         ("last_discard", "i1"),
@@ -45,7 +45,6 @@ def look(state: Record, me: int, outlook: Record) -> None:
             outlook.km200s[cars] = state.km200s[seat]
             outlook.hand_size[cars] = state.hand_size[seat]
             outlook.last_played[cars] = state.last_played[seat]
-            _note_ages(state, seat if later else t.DISCARDS, outlook.ages[cars])
             cars += 1
     for rival in range(1, cars):
         outlook.rank[rival] = 0
@@ -57,6 +56,7 @@ def look(state: Record, me: int, outlook: Record) -> None:
     outlook.cars, outlook.deck_size, outlook.last_action = cars, state.deck_size, -1
     outlook.last_discard, outlook.counters = state.last_discard, state.counter_attack != t.OFF
     outlook.was_rolling = state.status[me] == t.ROLLING
+    _guess(state, outlook)
     _sort_out(outlook)
 
 
@@ -109,10 +109,17 @@ def threats(outlook: Record, attack: int) -> int:
 
 
 @inlined
-def _note_ages(state: Record, pile: int, ages: Record) -> None:
-    for card in range(1, t.POLE_POSITION):
-        laid_at = state.laid_at[pile, card]
-        ages[card] = max(t.AGE_AFTER[np.uint8(state.turns[pile] - laid_at)], NEVER * (not laid_at))
+def _guess(state: Record, outlook: Record) -> None:
+    hidden = 0
+    for card in range(t.KINDS):
+        hidden, outlook.guesses[0, card] = hidden + outlook.unseen[card], 0
+    for rival in range(1, outlook.cars):
+        seat, elsewhere = outlook.seat[rival], hidden - outlook.hand_size[rival]
+        for card in range(t.KINDS):
+            draws = min(as_int(state.turn[seat]) - as_int(state.lacked_at[seat, card]), LONGEST)
+            copies, cards = 100 * outlook.unseen[card] * draws, elsewhere + (draws >> 1) + 1
+            outlook.guesses[rival, card] = np.uint32(copies) // np.uint32(cards)
+            outlook.guesses[0, card] += outlook.guesses[rival, card]
 
 
 @inlined

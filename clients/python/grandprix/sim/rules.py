@@ -6,8 +6,9 @@ What a card does to a car, and when it may be played, comes from the engine thro
 import numpy as np
 
 from grandprix.sim import tables as t
-from grandprix.sim.compiling import Record, as_int, compiled, helper, inlined, local
+from grandprix.sim.compiling import Record, as_int, compiled, helper, inlined, local, lowest_bit
 from grandprix_engine import DECK
+from grandprix_engine.bots.tells import LONGEST
 from grandprix_engine.referee import CARDS_DEALT, FULL_HAND
 
 _EACH = (t.MOST_SEATS,)
@@ -34,12 +35,8 @@ _FIELDS = np.dtype(
         ("racing", "i1", _EACH),
         ("hands", "i1", (t.MOST_SEATS, t.KINDS)),  # each hand as counts
         ("hidden", "i1", (t.KINDS,)),  # how many of each card are neither played nor discarded
-        (
-            "turns",
-            "u1",
-            (t.DISCARDS + 1,),
-        ),  # that each pile stands for, as bots/ages.py counts them
-        ("laid_at", "u1", (t.DISCARDS + 1, t.KINDS)),  # the pile's turns when last laid on it, or 0
+        ("turn", "u1", _EACH),  # these two are each seat's Tells, as in bots/tells.py
+        ("lacked_at", "u1", (t.MOST_SEATS, t.KINDS)),
         ("deck", "i1", (_CARDS,)),  # drawn from the end
         ("deck_size", "i1"),
         ("last_discard", "i1"),
@@ -100,10 +97,10 @@ def deal(state: Record, seats: int, distance: int, counter_attack: int) -> None:
         state.immune[seat] = state.slowed[seat] = state.km200s[seat] = state.last_played[seat] = 0
     for card in range(t.KINDS):
         state.hidden[card] = t.COPIES[card]
-    for pile in range(t.DISCARDS + 1):
-        state.turns[pile] = 0
+    for seat in range(t.MOST_SEATS):
+        state.turn[seat] = LONGEST
         for card in range(t.KINDS):
-            state.laid_at[pile, card] = 0
+            state.lacked_at[seat, card] = LONGEST - CARDS_DEALT
     state.deck_size = _CARDS - seats * CARDS_DEALT
     _deal_hidden(state, -1)
     _give_turn(state, roll(state, seats))
@@ -152,8 +149,8 @@ def advance(state: Record, action: int) -> None:
         attack, state.attack = as_int(state.attack), 0
         following = _settle(state, as_int(state.attacker), attack, seat, action != t.ACCEPT)
     else:
+        _note_turn(state, seat, card, action >= t.FIRST_DISCARD)
         _give_up(state, seat, card)
-        _lay(state, t.DISCARDS if action >= t.FIRST_DISCARD else seat, card)
         following = seat + 1
         if action >= t.FIRST_DISCARD:
             state.last_discard = card
@@ -229,16 +226,27 @@ def _answers(state: Record) -> int:
 @inlined
 def _turns_actions(state: Record, seat: int) -> int:
     held = as_int(state.held[seat])
-    own = held & t.FIT_TO_PLAY[np.uint8(state.status[seat]), np.uint8(state.slowed[seat])]
-    own &= t.ROOM_TO_PLAY[np.uint8(state.to_go[seat]), np.uint8(state.km200s[seat])]
+    own = held & _own_plays(state, seat)
     # Actions list the cards in order, but the five attacks come after the other plays.
     legal = own >> t.KM_25 & 31 | own >> t.GO << 5 | held >> t.KM_25 << t.FIRST_DISCARD
     for later in range(1, state.seats):
-        victim = seat_after(state, seat, later)
-        attacks = held & ~(state.immune[victim] | state.slowed[victim] << t.SLOW_ZONE)
-        exposed = state.racing[victim] * (state.status[victim] == t.ROLLING)
-        legal |= t.ATTACKS_WITH[attacks >> t.RED_FLAG & 31] * exposed << later - 1
+        attacks = held & _open_to(state, seat_after(state, seat, later))
+        legal |= t.ATTACKS_WITH[attacks >> t.RED_FLAG] << later - 1
     return int(legal)
+
+
+@inlined
+def _own_plays(state: Record, seat: int) -> int:
+    """The set of cards that nothing about the car itself rules out."""
+    fit = t.FIT_TO_PLAY[np.uint8(state.status[seat]), np.uint8(state.slowed[seat])]
+    return int(fit & t.ROOM_TO_PLAY[np.uint8(state.to_go[seat]), np.uint8(state.km200s[seat])])
+
+
+@inlined
+def _open_to(state: Record, victim: int) -> int:
+    """The set of attacks that could land on that car."""
+    attacks = t.ATTACKS & ~(state.immune[victim] | state.slowed[victim] << t.SLOW_ZONE)
+    return int(attacks * state.racing[victim] * (state.status[victim] == t.ROLLING))
 
 
 @inlined
@@ -246,10 +254,11 @@ def _settle(state: Record, attacker: int, attack: int, victim: int, countered: b
     """Returns the seat that is next in line."""
     if not countered:
         take_effect(state, victim, attack)
+        if state.counter_attack != t.OFF:
+            state.lacked_at[victim, t.PROTECTION[attack]] = state.turn[victim]
         return attacker + 1
     protection = state.last_played[victim] = t.PROTECTION[attack]
     _give_up(state, victim, protection)
-    _lay(state, victim, protection)
     take_effect(state, victim, protection)
     return victim
 
@@ -290,8 +299,28 @@ def _give_up(state: Record, seat: int, card: int) -> None:
 
 
 @inlined
-def _lay(state: Record, pile: int, card: int) -> None:
-    state.laid_at[pile, card] = state.turns[pile] = state.turns[pile] + t.TURNS_FOR[card]
+def _note_turn(state: Record, seat: int, card: int, discarded: bool) -> None:
+    turn = state.turn[seat] = state.turn[seat] + 1
+    if discarded and t.STAND_IN[card]:
+        state.lacked_at[seat, card] = state.lacked_at[seat, t.STAND_IN[card]] = 0
+    else:
+        state.lacked_at[seat, card] = turn - (min(turn - state.lacked_at[seat, card], LONGEST) >> 1)
+    cards = _passed_over(state, seat, card, discarded)
+    while cards:
+        state.lacked_at[seat, lowest_bit(cards)], cards = turn, cards & cards - 1
+
+
+@inlined
+def _passed_over(state: Record, seat: int, card: int, discarded: bool) -> int:
+    wanted, attacks = _own_plays(state, seat) & t.MENDS_OR_DRIVES, 0
+    for later in range(1, state.seats):
+        attacks |= _open_to(state, seat_after(state, seat, later))
+    if discarded:
+        stop = t.STOP[np.uint8(state.status[seat])]
+        return int(wanted | attacks | (stop > 0) << t.PROTECTION[stop])
+    longer = wanted & t.DISTANCE_CARDS & -2 << card
+    attacks *= (cars_racing(state) == 2) * (t.MENDS_OR_DRIVES >> card & 1)
+    return int(attacks | longer * (state.to_go[seat] > t.NEAR_STEPS))
 
 
 @inlined

@@ -12,10 +12,9 @@ import numpy as np
 from grandprix.sim import rules
 from grandprix.sim.compiling import Record
 from grandprix.sim.rules import STATE
-from grandprix.sim.tables import DISCARDS, KINDS
 from grandprix_engine import DECK, Card, Race, View
-from grandprix_engine.bots.ages import turns_for
 from grandprix_engine.bots.facts import STEP_KM
+from grandprix_engine.bots.tells import tells_of
 from grandprix_engine.refusals import wrong_type
 from grandprix_engine.state import State
 
@@ -73,20 +72,13 @@ def _record_of(race: State, seed: SupportsIndex | None) -> Record:
     state["last_discard"] = race.discards[-1] if race.discards else 0
     for number, hand in enumerate(race.hands):
         _seat(state, number, race, hand)
-    for pile, cards in [*enumerate(seat.played for seat in race.seats), (DISCARDS, race.discards)]:
-        _pile(state, pile, cards)
+    for number, tells in enumerate(tells_of(race.options, race.past)):
+        state["turn"][number], state["lacked_at"][number] = tells.turn, tells.lacked_at
     if decision := race.decision:
         state["seat"] = decision.seat
         state["attack"], state["attacker"] = decision.attack or 0, decision.attacker or 0
         rules.ask_again(state)
     return state
-
-
-def _pile(state: Record, pile: int, cards: Sequence[Card]) -> None:
-    laid_at, turns = [0] * KINDS, 0
-    for card in cards:
-        laid_at[card] = turns = turns + turns_for(card)
-    state["laid_at"][pile], state["turns"][pile] = laid_at, turns
 
 
 def _seat(state: Record, seat: int, race: State, hand: Sequence[Card]) -> None:

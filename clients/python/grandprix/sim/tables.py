@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from grandprix.actions import ACTIONS
 from grandprix_engine import Action, Car, Card, CarStatus, CounterAttack, Move, cards
-from grandprix_engine.bots.ages import age_after, turns_for
 from grandprix_engine.bots.facts import ALIKE_CARDS, STEP_KM, trouble_of
+from grandprix_engine.bots.tells import NEAR_KM, STANDS_IN, tenths
 from grandprix_engine.car import STOPPED_BY
 from grandprix_engine.legality import KM_200_PER_CAR, own_plays
 from grandprix_engine.options import DISTANCES, SEATS
@@ -21,8 +21,7 @@ KINDS = len(Card) + 1
 """Cards are numbered from 1, and 0 stands for none."""
 MOST_SEATS = max(SEATS)
 MOST_STEPS = max(DISTANCES) // STEP_KM
-DISCARDS = MOST_SEATS
-"""The number of the discard pile. Each seat's played cards are the pile of its own number."""
+NEAR_STEPS = NEAR_KM // STEP_KM
 
 KM_25, KM_50, KM_200 = int(Card.KM_25), int(Card.KM_50), int(Card.KM_200)
 RED_FLAG, SLOW_ZONE = int(Card.RED_FLAG), int(Card.SLOW_ZONE)
@@ -60,8 +59,11 @@ STEPS = _by_card(lambda card: card.km // STEP_KM)
 REMEDY = _by_card(cards.REMEDY_FOR.get)
 PROTECTION = _by_card(cards.PROTECTION_FOR.get)
 ALIKE = _by_card(ALIKE_CARDS.get)
-TURNS_FOR = _by_card(turns_for)
-AGE_AFTER = np.array([age_after(turns) for turns in range(256)], np.int8)
+STAND_IN = _by_card(STANDS_IN.get)
+TENTHS = np.array([tenths(guess) for guess in range(256)], np.int8)
+ATTACKS = bits_of(cards.ATTACKS)
+DISTANCE_CARDS = bits_of(cards.KM)
+MENDS_OR_DRIVES = bits_of(cards.REMEDIES) | DISTANCE_CARDS
 WARDS_OFF = _by_card(lambda card: bits_of(each for each in Card if each.protection is card))
 PLAYS_OF = _by_card(
     lambda card: bits_of(n for n, move in enumerate(ACTIONS) if move[:2] == (Action.PLAY, card))
