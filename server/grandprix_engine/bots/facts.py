@@ -38,8 +38,15 @@ ALIKE_CARDS = {card: card for card in Card} | {
 _KM_25, _KM_50, _KM_200 = Card.KM_25, Card.KM_50, Card.KM_200
 _GO, _CLEAR_TRACK = Card.GO, Card.CLEAR_TRACK
 _RED_FLAG, _SLOW_ZONE, _POLE_POSITION = Card.RED_FLAG, Card.SLOW_ZONE, Card.POLE_POSITION
+
+
+def kind_of(attack: Card) -> int:
+    """0: a red flag. 1: a slow zone. 2: a breakdown."""
+    return min(attack - _RED_FLAG, 2)
+
+
 _ANSWERS = [
-    (attack, remedy, PROTECTION_FOR[attack], min(attack - _RED_FLAG, 2))
+    (attack, remedy, PROTECTION_FOR[attack], kind_of(attack))
     for attack, remedy in REMEDY_FOR.items()
 ]
 
@@ -228,11 +235,6 @@ def drives_of(*copies: int) -> dict[int, int]:
             for driven, cards in list(fewest.items()):
                 fewest[driven + steps] = min(cards + 1, fewest.get(driven + steps, cards + 1))
     return dict(sorted(fewest.items(), reverse=True))
-
-
-def kind_of(attack: Card) -> int:
-    """0: a red flag. 1: a slow zone. 2: a breakdown."""
-    return min(attack - _RED_FLAG, 2)
 
 
 def trouble_of(car: Car) -> int:

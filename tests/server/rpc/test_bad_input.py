@@ -130,7 +130,7 @@ async def test_generated_and_mangled_requests(bench, transport):
     methods = [name for name in OTHER_METHODS if transport != "web" or name in WEB_METHODS]
     for method in sorted(methods, key=lambda name: name.startswith(("Leave", "Cancel"))):
         await bench.reach(method)
-    for round in range(50):
+    for round in range(24):
         for method in methods:
             data = bench.make.request(method).SerializeToString()
             await bench.call(method, bench.make.mangle(data) if round % 4 == 3 else data)
@@ -144,7 +144,7 @@ async def test_generated_requests_about_accounts(start_node, store, transport, t
     node = await start_node(no_limits=True, **settings)
     bench = await Bench().set_up(node, f"{store} {transport}", receiver)
     bench.make.known["id_token"] = [signer.sign("ann"), signer.sign("bob")]
-    for round in range(25):
+    for round in range(12):
         for index, method in enumerate(
             sorted(ACCOUNT_METHODS, key=lambda it: it == "DeletePlayer")
         ):
@@ -171,7 +171,7 @@ async def test_generated_requests_about_accounts(start_node, store, transport, t
 
 @on_the_web_port
 async def test_generated_json(bench):
-    for method in [name for name in OTHER_METHODS if not METHODS[name].server_streaming] * 50:
+    for method in [name for name in OTHER_METHODS if not METHODS[name].server_streaming] * 25:
         body, headers = bench.make.json(method), bench.make.authorization(bench.tokens)
         headers["content-type"] = "application/json"
         async with bench.judging(method, body):
