@@ -5,6 +5,7 @@ message quotes a value, since in a mistyped URL the password can land in any par
 """
 
 import os
+import re
 import ssl
 from dataclasses import dataclass
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -13,6 +14,8 @@ MALFORMED = (
     "the URL is not like postgresql://user:password@host:5432/name "
     "(percent-encode any special character in the password)"
 )
+# The hosts are cut out here, since urlsplit refuses a list of them with an IPv6 address in it.
+_PARTS = re.compile(r"\w+://([^@/?#]*@|)([^@/?#]*)([^@#]*)")
 _CONNECT_SECONDS = 5
 _TLS_VERSIONS = ("TLSv1", "TLSv1.1", "TLSv1.2", "TLSv1.3")
 _STANDBY = ("standby", "read-only")
@@ -84,13 +87,15 @@ class PostgresUrl:
 
 def read_url(url: str) -> PostgresUrl:
     """Raises BadUrl."""
+    if not (found := _PARTS.fullmatch(url)):
+        raise BadUrl(MALFORMED)  # else a piece of the password would be looked up as a host
+    user, hosts, rest = found.groups()
     try:
-        parts = urlsplit(url.encode().decode())  # a command line needn't be valid UTF-8
+        url.encode()  # a command line needn't be valid UTF-8
+        parts, *_ = (urlsplit(f"//{user}{host}{rest}") for host in hosts.split(","))
         given = dict(parse_qsl(parts.query, strict_parsing=True))
     except ValueError:
         raise BadUrl(MALFORMED) from None
-    if "#" in url or url.count("@") > min(1, parts.netloc.count("@")):
-        raise BadUrl(MALFORMED)  # else a piece of the password would be looked up as a host
     labels = _labels(list(given))
     _check_values(given)
     if given.get("ssl") == "true":  # JDBC's spelling, which libpq takes too
@@ -103,11 +108,10 @@ def read_url(url: str) -> PostgresUrl:
     keepalives = {f"tcp_{it}": _take_number(given, it, usual) for it, usual in _KEEPALIVES.items()}
     name = given.pop("application_name", given.pop("fallback_application_name", None))
     wanted = given.pop("target_session_attrs", None)
-    user, at, hosts = parts.netloc.rpartition("@")
     files = ("sslrootcert", "sslcert", "sslkey", "sslcrl")
     return PostgresUrl(
         per_host=[
-            f"postgresql://{user}{at}{host}{parts.path}?{urlencode(given | address)}"
+            f"postgresql://{user}{host}{parts.path}?{urlencode(given | address)}"
             for host, address in _addresses(hosts, given)
         ],
         labels=labels,

@@ -103,6 +103,13 @@ async def test_a_silent_host_does_not_hide_the_next(postgres, silent, url, monke
             assert await ask(url + "connect_timeout=0") == 1
 
 
+def test_a_list_of_hosts_may_hold_ipv6_addresses():
+    read = postgres_url.read_url("postgres://me:a,b@[::1]:1,db,[::2]/games?sslmode=require")
+    assert read.per_host == [
+        f"postgresql://me:a,b@{host}/games?sslmode=require" for host in ("[::1]:1", "db", "[::2]")
+    ]
+
+
 async def test_each_host_has_its_cause_given(postgres):
     with dead_address() as dead:
         line = await refusal(f"postgresql://me:sesame@{dead},127.0.0.1:{postgres.port}/postgres")
