@@ -3,7 +3,11 @@ import random
 import numpy as np
 import pytest
 
+from grandprix_engine import Intermediate, Race
+from grandprix_engine.bots.facts import facts_of
 from grandprix_engine.bots.network import SCALE, Network, Weights, shipped_text
+from grandprix_engine.bots.outlook import Outlook
+from tests.engine.positions import ALL_OPTIONS
 
 
 @pytest.mark.parametrize("kind", ["moves", "chances"])
@@ -50,3 +54,14 @@ def test_weights_are_written_as_they_are_read_however_an_editor_saved_them():
 def test_what_are_no_weights_are_refused(text, cause):
     with pytest.raises(ValueError, match=cause):
         Network(text)
+
+
+def test_the_parts_that_a_turns_moves_share_are_right_for_each():
+    for options in ALL_OPTIONS[::4]:
+        race = Race.start("parts", options)
+        while race.decision:
+            view = race.view(race.decision.seat)
+            shared = Outlook.of(view)
+            for move in () if view.decision.attack else view.legal_moves:
+                assert facts_of(shared.after(move)) == facts_of(Outlook.of(view).after(move))
+            race = race.play(Intermediate().choose(view))

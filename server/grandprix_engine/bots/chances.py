@@ -63,7 +63,7 @@ def open_facts_of(race: Race, seat: int) -> Iterator[Fact]:
     car = outlook.car
     if not car.rolling and not cures(car, outlook.hand):
         yield "cures_to_draw", trouble_of(car) == BROKEN_DOWN, min(cures(car, deck), 8), 0
-    for rank, rival in enumerate(outlook.by_rank()):
+    for rank, rival in enumerate(outlook.by_rank):
         car = outlook.rivals[rival].car
         yield from _a_rivals_road(outlook, rank, car, hands[rival], deck)
         yield from _a_rivals_fight(outlook, rank, car, hands[rival], deck)

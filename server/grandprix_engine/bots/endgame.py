@@ -87,7 +87,8 @@ class _Search:
             hand=counts_of(state.hands[me]),
             unseen=counts_of(state.hands[rival]),
             guesses={},
-            noticed={},
+            by_rank=[rival],
+            totals={},
         )
         for move in outlook.candidates(legal_moves(state, state.decision)):
             most = max(most, self.share_after(state, move))

@@ -8,7 +8,7 @@ from statistics import fmean
 from grandprix_engine.bots import endgame
 from grandprix_engine.bots.bot import Bot
 from grandprix_engine.bots.chances import chances
-from grandprix_engine.bots.facts import facts_of
+from grandprix_engine.bots.facts import total_of
 from grandprix_engine.bots.network import SHIPPED, Network, network_for
 from grandprix_engine.bots.outlook import Outlook
 from grandprix_engine.moves import Move
@@ -78,7 +78,7 @@ class Expert(Bot):
 
     def _score(self, outlook: Outlook, move: Move) -> float:
         network = network_for("moves", len(outlook.rivals) + 1, self.networks)
-        return network.score(facts_of(outlook.after(move)))
+        return network.score_of(total_of(outlook.after(move), network.add_up))
 
     def _log_odds_after(self, view: View, move: Move) -> float:
         if len(view.legal_moves) == 1:

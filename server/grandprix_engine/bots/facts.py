@@ -4,9 +4,9 @@ A fact is a name and three small numbers, and the network has a row of weights f
 are in steps of 25 km. grandprix/sim/facts.py notices the same: change both, and train again.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import chain
+from typing import TypeVar
 
 from grandprix_engine.bots.outlook import BREAKDOWNS, STOPS, Counts, Outlook
 from grandprix_engine.bots.tells import tenths
@@ -16,6 +16,7 @@ from grandprix_engine.legality import KM_200_PER_CAR, SLOWED_KM
 from grandprix_engine.moves import Action, Move
 
 Fact = tuple[str, int, int, int]
+Total = TypeVar("Total", list[Fact], int)
 
 STEP_KM = 25
 _STEPS = {card: km // STEP_KM for card, km in KM.items()}
@@ -52,27 +53,24 @@ _ANSWERS = [
 
 
 def facts_of(outlook: Outlook) -> list[Fact]:
-    held, car, by_rank = outlook.useful(), outlook.car, outlook.by_rank()
-    facts = list(_the_turn(outlook, held))
-    for order, (seat, rival) in enumerate(outlook.rivals.items()):
-        rank, standing = by_rank.index(seat), (seat, rival.car)
-        facts += _once(outlook, (standing, car.km), _a_rival(outlook, seat, rank, order))
-        facts += _once(outlook, standing, _a_rivals_hand(outlook, seat, rank))
-        facts += _the_openings(outlook, held, seat, rank)
-    road = _the_road(outlook, held, outlook.rivals[by_rank[0]].car)
-    facts += _once(outlook, (car, *held[:_RED_FLAG]), road)
-    fight = chain(_the_fight(outlook, held), _the_dangers(outlook, held))
-    facts += _once(outlook, (car.status, car.slowed, car.protections, *held[_RED_FLAG:]), fight)
-    if outlook.last_move:
-        facts += _the_move(outlook, outlook.last_move, by_rank)
-    return facts
+    return total_of(outlook, list)
 
 
-def _once(outlook: Outlook, key: object, facts: Iterator[Fact]) -> list[Fact]:
-    """A turn's moves have many facts in common. The key is all of theirs that a move can change."""
-    if key not in outlook.noticed:
-        outlook.noticed[key] = list(facts)
-    return outlook.noticed[key]
+def total_of(outlook: Outlook, add_up: Callable[[Iterator[Fact]], Total]) -> Total:
+    """A turn's moves have whole parts of their facts in common, so each part is added up once."""
+    held = outlook.useful()
+    car, move, totals = outlook.car, outlook.last_move, outlook.totals
+    total = add_up(_the_turn(outlook, held))
+    for part, changeable in (  # with all that the part reads and a move can change
+        (_the_road, (car, *held[:_RED_FLAG])),
+        (_the_attacks, (*held[_RED_FLAG:_GO],)),
+        (_the_fight, (car.status, car.slowed, car.protections, *held[_GO:])),
+        (_the_rivals, None if not move or move.target is None else move),
+    ):
+        if (subtotal := totals.get((part, changeable))) is None:
+            subtotal = totals[part, changeable] = add_up(part(outlook, held))
+        total += subtotal
+    return total
 
 
 def _the_turn(outlook: Outlook, held: Counts) -> Iterator[Fact]:
@@ -82,11 +80,16 @@ def _the_turn(outlook: Outlook, held: Counts) -> Iterator[Fact]:
     yield "turn", outlook.plays_again, outlook.counters, last_to_draw
     yield "hand", size, min(size - sum(held), 3), 0
     yield "last_discard", ALIKE_CARDS[outlook.last_discard] if outlook.last_discard else 0, 0, 0
+    if outlook.last_move:
+        yield from _the_move(outlook, outlook.last_move)
 
 
-def _the_road(outlook: Outlook, held: Counts, leader: Car) -> Iterator[Fact]:
-    """How far the hand goes, and whether it lands on the line."""
+def _the_road(outlook: Outlook, held: Counts) -> Iterator[Fact]:
+    """Who is ahead, how far the hand goes, and whether it lands on the line."""
     car, unseen = outlook.car, outlook.unseen
+    behind = [(outlook.rivals[seat].car.km - car.km) // STEP_KM for seat in outlook.by_rank]
+    for rank, steps in enumerate(behind):
+        yield "rival_lead", rank, _signed(steps, 8 if rank else 16), 0
     to_go = (outlook.distance_km - car.km) // STEP_KM
     drives = drives_of(*held[1 : _KM_200 + 1])
     reach = next(steps for steps in drives if steps <= to_go)
@@ -104,7 +107,7 @@ def _the_road(outlook: Outlook, held: Counts, leader: Car) -> Iterator[Fact]:
     yield "to_go", to_go, 0, 0
     yield "reach", min(reach, 20), 0, 0
     yield "short_by", min(to_go - reach, 24), 0, 0
-    lead = (car.km - leader.km) // STEP_KM + reach
+    lead = reach - behind[0]
     yield "lead_with_hand", _signed(lead, 20), 0, 0
     yield "unseen_km", min(elsewhere // 3, 32), 0, 0
     if outlook.deck_size < 6:  # the unseen cards are by now the rivals' hands
@@ -120,7 +123,7 @@ def _the_road(outlook: Outlook, held: Counts, leader: Car) -> Iterator[Fact]:
 
 
 def _the_fight(outlook: Outlook, held: Counts) -> Iterator[Fact]:
-    """What stops the car or may yet, the answers in hand, and the attacks in hand."""
+    """What stops the car or may yet, and the answers in hand."""
     car, unseen, threats = outlook.car, outlook.unseen, outlook.threats
     trouble, stop = trouble_of(car), STOPPED_BY.get(car.status)
     cured = trouble > 0 and cures(car, held) > 0
@@ -133,21 +136,16 @@ def _the_fight(outlook: Outlook, held: Counts) -> Iterator[Fact]:
     pole = _whereabouts(outlook, _POLE_POSITION)
     yield "red_flag", threats(_RED_FLAG), pole, 0
     yield "slow_zone", threats(_SLOW_ZONE), pole, min(held[_CLEAR_TRACK], 2)
-    if copies := held[_RED_FLAG]:
-        yield "red_flags_held", min(copies, 3), unseen[_POLE_POSITION], 0
-    if copies := held[_SLOW_ZONE]:
-        yield "slow_zones_held", min(copies, 2), unseen[_POLE_POSITION], unseen[_CLEAR_TRACK]
     for attack in BREAKDOWNS:  # the three are alike, so they share their facts
         remedy, protection = REMEDY_FOR[attack], PROTECTION_FOR[attack]
         spare = held[remedy] - (stop is attack)
         yield "breakdown", threats(attack), _whereabouts(outlook, protection), min(spare, 2) + 1
-        if copies := held[attack]:
-            yield "breakdowns_held", min(copies, 2), unseen[protection], unseen[remedy]
         if threats(attack) and not held[protection]:
             yield "spares", threats(attack), min(spare, 2) + 1, unseen[remedy]
     yield "threats", sum(map(threats, STOPS)), outlook.was_rolling + 2 * (not trouble), 0
     if held_back := sum(held[protection] for protection in PROTECTIONS):
         yield "held_back", min(held_back, 2), min((outlook.deck_size + 1) // 2, 8), 0
+    yield from _the_dangers(outlook, held)
 
 
 def _the_dangers(outlook: Outlook, held: Counts) -> Iterator[Fact]:
@@ -160,6 +158,13 @@ def _the_dangers(outlook: Outlook, held: Counts) -> Iterator[Fact]:
     yield "stopping", tenths(stops), car.rolling, 0
 
 
+def _the_rivals(outlook: Outlook, _held: Counts) -> Iterator[Fact]:
+    for order, seat in enumerate(outlook.rivals):
+        rank = outlook.by_rank.index(seat)
+        yield from _a_rival(outlook, seat, rank, order)
+        yield from _a_rivals_hand(outlook, seat, rank)
+
+
 def _a_rival(outlook: Outlook, seat: int, rank: int, order: int) -> Iterator[Fact]:
     """How it stands, how soon it will roll again, and what could still stop it."""
     rival, unseen = outlook.rivals[seat], outlook.unseen
@@ -167,7 +172,6 @@ def _a_rival(outlook: Outlook, seat: int, rank: int, order: int) -> Iterator[Fac
     to_go = (outlook.distance_km - car.km) // STEP_KM
     trouble, pole = trouble_of(car), _POLE_POSITION in car.protections
     yield "rival_to_go", rank, (to_go + 1) // 2 if rank else to_go, 0
-    yield "rival_lead", rank, _signed((car.km - outlook.car.km) // STEP_KM, 8 if rank else 16), 0
     yield "rival_car", rank, trouble, order
     if trouble:
         yield "rival_cure", rank, trouble == BROKEN_DOWN, min(cures(car, unseen), 8)
@@ -195,6 +199,21 @@ def _a_rivals_hand(outlook: Outlook, seat: int, rank: int) -> Iterator[Fact]:
     yield "rival_crawls", rank, tenths(guesses[_KM_25] + guesses[_KM_50]), car.slowed
 
 
+def _the_attacks(outlook: Outlook, held: Counts) -> Iterator[Fact]:
+    """Those in hand, and what could answer them."""
+    unseen = outlook.unseen
+    if copies := held[_RED_FLAG]:
+        yield "red_flags_held", min(copies, 3), unseen[_POLE_POSITION], 0
+    if copies := held[_SLOW_ZONE]:
+        yield "slow_zones_held", min(copies, 2), unseen[_POLE_POSITION], unseen[_CLEAR_TRACK]
+    for attack in BREAKDOWNS:
+        if copies := held[attack]:
+            protections, remedies = unseen[PROTECTION_FOR[attack]], unseen[REMEDY_FOR[attack]]
+            yield "breakdowns_held", min(copies, 2), protections, remedies
+    for rank, seat in enumerate(outlook.by_rank):
+        yield from _the_openings(outlook, held, seat, rank)
+
+
 def _the_openings(outlook: Outlook, held: Counts, seat: int, rank: int) -> Iterator[Fact]:
     """The attacks in hand that could land on a rival, and how likely it is to hold the remedies."""
     protections, guesses = outlook.rivals[seat].car.protections, outlook.guesses[seat]
@@ -209,7 +228,7 @@ def _the_openings(outlook: Outlook, held: Counts, seat: int, rank: int) -> Itera
     yield "rival_exposed", rank, min(stops, 4), slows
 
 
-def _the_move(outlook: Outlook, move: Move, by_rank: list[int]) -> Iterator[Fact]:
+def _the_move(outlook: Outlook, move: Move) -> Iterator[Fact]:
     """What was done to get here."""
     action, card, target = move
     assert card
@@ -218,7 +237,7 @@ def _the_move(outlook: Outlook, move: Move, by_rank: list[int]) -> Iterator[Fact
     if target is not None:
         kind, unseen, remedy = kind_of(card), outlook.unseen, REMEDY_FOR[card]
         may_counter = outlook.counters and unseen[PROTECTION_FOR[card]]
-        yield "attacking", by_rank.index(target), kind, may_counter
+        yield "attacking", outlook.by_rank.index(target), kind, may_counter
         yield "aiming", list(outlook.rivals).index(target), kind, min(unseen[remedy], 6)
         guesses = outlook.guesses[target]
         yield "catching", kind, tenths(guesses[remedy]), 0

@@ -81,8 +81,15 @@ class Network:
         self._bias = self._narrow.pack([SCALE * weight for weight in bias])
 
     def score(self, facts: Iterable[Fact]) -> float:
-        """The higher, the better. A fact that training never met counts for nothing."""
-        wide = self._wide.rectified(sum(filter(None, map(self._rows.get, facts))))
+        """The higher, the better."""
+        return self.score_of(self.add_up(facts))
+
+    def add_up(self, facts: Iterable[Fact]) -> int:
+        """Their rows, packed so that such sums can be added. An unknown fact counts for nothing."""
+        return sum(filter(None, map(self._rows.get, facts)))
+
+    def score_of(self, total: int) -> float:
+        wide = self._wide.rectified(total)
         active = map(mul, compress(wide, wide), compress(self._middle, wide))
         narrow = self._narrow.rectified(sum(active, self._bias))
         return float(sum(map(mul, narrow, self._output)) / SCALE**3)
@@ -118,7 +125,9 @@ class _Lanes:
     def pack(self, numbers: Sequence[int]) -> int:
         return (int.from_bytes(self._layout.pack(*numbers), "little") ^ self._signs) - self._signs
 
-    def rectified(self, vector: int) -> list[int]:
+    def rectified(self, vector: int) -> tuple[int, ...]:
         """Its numbers, with 0 for each negative one."""
-        data = ((vector + self._signs) ^ self._signs).to_bytes(self._layout.size, "little")
-        return [number if number > 0 else 0 for number in self._layout.unpack(data)]
+        lifted = vector + self._signs  # a number's top bit is now set unless it is negative
+        kept = lifted & self._signs
+        lifted &= kept - (kept >> 31)
+        return self._layout.unpack(lifted.to_bytes(self._layout.size, "little"))

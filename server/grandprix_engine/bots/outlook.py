@@ -39,8 +39,10 @@ class Outlook(NamedTuple):
     hand: Counts
     unseen: Counts
     guesses: Mapping[int | None, Counts]
-    noticed: dict[object, list[Any]]
-    """What `facts` has worked out already. The moves of a turn share it."""
+    by_rank: list[int]
+    """The rivals' seats, the furthest ahead first."""
+    totals: dict[object, Any]
+    """What `facts.total_of` has added up already. The moves of a turn share it."""
     last_discard: Card | None = None
     was_rolling: bool = False
     """Before `last_move`. Rivals who let the car roll probably have nothing to stop it with."""
@@ -62,7 +64,8 @@ class Outlook(NamedTuple):
             counts_of(view.hand),
             unseen,
             Guesses(view, unseen),
-            noticed={},
+            by_rank=sorted(in_order, key=lambda seat: -view.seats[seat].car.km),
+            totals={},
             last_discard=view.discards[-1] if view.discards else None,
             was_rolling=view.car.rolling,
         )
@@ -95,10 +98,6 @@ class Outlook(NamedTuple):
     def plays_again(self) -> bool:
         move = self.last_move
         return move is not None and move.action is Action.PLAY and move.card in PROTECTIONS
-
-    def by_rank(self) -> list[int]:
-        """The rivals' seats, the furthest ahead first."""
-        return sorted(self.rivals, key=lambda seat: -self.rivals[seat].car.km)
 
     def threats(self, attack: Card) -> int:
         """How many of that attack could still hit this seat's car."""
