@@ -58,7 +58,7 @@ def facts_of(outlook: Outlook) -> list[Fact]:
 
 def total_of(outlook: Outlook, add_up: Callable[[Iterator[Fact]], Total]) -> Total:
     """A turn's moves have whole parts of their facts in common, so each part is added up once."""
-    held = outlook.useful()
+    held: Counts = outlook.useful()
     car, move, totals = outlook.car, outlook.last_move, outlook.totals
     total = add_up(_the_turn(outlook, held))
     for part, changeable in (  # with all that the part reads and a move can change
