@@ -24,11 +24,17 @@ from grandprix_engine.cards import PROTECTION_FOR, REMEDY_FOR, Card
 from grandprix_engine.legality import KM_200_PER_CAR
 from grandprix_engine.race import Race
 
+SHARPNESS = 1.15
+"""The networks learn to say 70% of a car that wins 75%, and this power makes up for that.
+
+tests/benchmarks/calibration.py checks it.
+"""
+
 
 def chances(race: Race, own: Mapping[str, Network] = SHIPPED) -> tuple[float, ...]:
     """By seat, adding up to 1. A shared first place counts in part."""
     race = _past_any_counter(race)
-    each = [chance(race, seat, own) for seat in range(race.options.seats)]
+    each = [chance(race, seat, own) ** SHARPNESS for seat in range(race.options.seats)]
     return tuple(one / sum(each) for one in each)
 
 
