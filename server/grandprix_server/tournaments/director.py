@@ -4,7 +4,7 @@ The director remembers nothing. Each time it reads the rows and does what they c
 crash, or on another node, it carries on from wherever things stand.
 
 A round is made in two steps, because 1,000 tables in one transaction would hold up every move.
-First its plan is committed, with an id for each table. Then the tables are made, a few at a time.
+First its plan is committed, with an id for each table. Then the tables are made, one at a time.
 An id can begin a log only once, so no table is made twice, whoever tries.
 """
 
@@ -42,10 +42,9 @@ from grandprix_server.tournaments.rounds import RoundRace
 log = structlog.get_logger()
 
 MOST_ROUNDS_BY_DEFAULT = 20
-_TABLES_AT_ONCE = 4
 _TABLES_AT_ONCE_WHEN_LATE = 250
 _GAP_SECONDS = 0.005
-_LATE_SECONDS = 4
+_LATE_SECONDS = 5
 _HEAD_START_SECONDS = 5
 """For the node that planned a round to make its tables, before the others join in."""
 _OVERDUE_SECONDS = 5
@@ -200,8 +199,8 @@ class Director:
         return 0
 
     async def _make_tables(self, it: Tournament, number: int, races: Sequence[RoundRace]) -> None:
-        """With a rest after each, so that moves find the event loop free in between. Lost time is
-        not made up: a move takes ten turns of the loop, and would meet a burst in each.
+        """One by one and with rests, so that a busy node slows this work and not its moves. Lost
+        time is not made up: a move takes ten turns of the loop, and would meet a burst in each.
 
         Bots start racing at the first tables, and may leave it no free time. The rest then go in
         bulk, or the last entrants would wait for most of the round.
@@ -212,7 +211,7 @@ class Director:
             for race in races:
                 if not (late := time.monotonic() > late_at):
                     await asyncio.sleep(_GAP_SECONDS)
-                if len(making) >= (_TABLES_AT_ONCE_WHEN_LATE if late else _TABLES_AT_ONCE):
+                if len(making) >= (_TABLES_AT_ONCE_WHEN_LATE if late else 1):
                     done, making = await asyncio.wait(making, return_when=asyncio.FIRST_COMPLETED)
                     await asyncio.gather(*done)
                 if self._stopped:
