@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import caching, cgutils
+from numba.core.runtime.nrt import rtsys
 from numba.extending import intrinsic, register_jitable
 
 import grandprix_engine
@@ -146,6 +147,12 @@ class _Cache(caching.FunctionCache):
         digest = _digest_of(Path(inspect.getfile(function)).parent)
         name = self._impl.filename_base
         self._cache_file = caching.IndexDataCacheFile(self.cache_path, name, digest)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """numba's own first imports all that it needs to compile: a third of the start-up."""
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):
