@@ -52,10 +52,9 @@ class View(NamedTuple):
     @property
     def unseen(self) -> Counter[Card]:
         """How many of each card are in the deck or in other hands, those of retired cars too."""
-        left = COPIES.copy()
-        for cards in (self.hand, self.discards, *(seat.played for seat in self.seats)):
-            for card in cards:
-                left[card] -= 1
+        piles = (self.hand, self.discards, *(seat.played for seat in self.seats))
+        seen = b"".join(map(bytes, piles))  # bytes count quickly
+        left = {card: copies - seen.count(card) for card, copies in COPIES.items()}
         return Counter({card: count for card, count in left.items() if count > 0})
 
     def _km_by_seat(self) -> dict[int, int]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from grandprix_engine.bots.tells import Guesses
 from grandprix_engine.car import STOPPED_BY, Car
-from grandprix_engine.cards import COPIES, KM, PROTECTION_FOR, PROTECTIONS, REMEDY_FOR, Card
+from grandprix_engine.cards import KM, PROTECTION_FOR, PROTECTIONS, REMEDY_FOR, Card
 from grandprix_engine.legality import KM_200_PER_CAR
 from grandprix_engine.moves import Action, Move
 from grandprix_engine.options import CounterAttack
@@ -52,9 +52,9 @@ class Outlook(NamedTuple):
     def of(cls, view: View) -> "Outlook":
         me, count = view.my_seat or 0, len(view.seats)
         in_order = sorted(view.rivals, key=lambda seat: (seat - me) % count)
-        played = (seat.played for seat in view.seats)
-        seen = b"".join(map(bytes, (view.hand, view.discards, *played)))  # bytes count quickly
-        unseen = [0, *(max(copies - seen.count(card), 0) for card, copies in COPIES.items())]
+        unseen = counts_of(())
+        for card, copies in view.unseen.items():
+            unseen[card] = copies
         return cls(
             view.options.distance_km,
             view.options.counter_attack is not CounterAttack.OFF,
