@@ -103,6 +103,7 @@ def test_a_copy_goes_its_own_way_with_the_same_dice():
         while twin.legal:
             sim.step(twin, sim.random_policy(twin))
     assert twins[0].tobytes() == twins[1].tobytes() != before == state.tobytes()
+    assert state.nbytes == sum(state.dtype[name].itemsize for name in state.dtype.names)
 
 
 def test_an_authors_compiled_search_gives_the_same_on_any_thread_as_in_python():

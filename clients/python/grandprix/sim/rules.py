@@ -46,6 +46,7 @@ _FIELDS = np.dtype(
         ("seat", "i1"),  # whose decision is open
         ("attack", "i1"),  # the attack that it must answer, or 0 on a turn
         ("attacker", "i1"),
+        ("unused", "i1", (2,)),  # numpy doesn't copy padding, so equal states' bytes would differ
     ],
     align=True,
 )
