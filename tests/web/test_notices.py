@@ -99,9 +99,13 @@ def test_a_slow_race_offers_pushes_which_show_with_the_site_closed(
         expect(page.get_by_role("complementary")).to_be_empty()
         key = page.evaluate("localStorage.subscribed")
 
-        tools, registrations = page.context.new_cdp_session(page), []
+        tools, registrations, displayed = page.context.new_cdp_session(page), [], []
         tools.on("ServiceWorker.workerRegistrationUpdated", registrations.append)
+        tools.on("BackgroundService.backgroundServiceEventReceived", displayed.append)
         tools.send("ServiceWorker.enable")
+        notifications = {"service": "notifications"}
+        tools.send("BackgroundService.setRecording", notifications | {"shouldRecord": True})
+        tools.send("BackgroundService.startObserving", notifications)
         page.goto(f"{site.url}icon.svg")  # none of the site's code runs here
         is_online = {"playerId": ada.id}
         wait_until(
@@ -117,7 +121,10 @@ def test_a_slow_race_offers_pushes_which_show_with_the_site_closed(
                 "data": json.dumps(pushed),
             },
         )
-        shown = wait_until(lambda: page.evaluate(SHOWN))
+        # Chromium forgets a notification that is listed while on its way to the screen, so we
+        # list them only afterwards. Events reach us only during a call to the browser.
+        wait_until(lambda: page.evaluate("true") and displayed)
+        shown = page.evaluate(SHOWN)
         assert shown == [["Élan", "Bruno vous propose une course.", site.table(invitation)]]
 
         page.goto(f"{site.url}#notices")
