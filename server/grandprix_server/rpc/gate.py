@@ -17,6 +17,7 @@ from grandprix_server.core import ids, metrics
 from grandprix_server.core.errors import CallError, InvalidField, LimitExceeded, ShuttingDown
 from grandprix_server.core.logs import Seldom
 from grandprix_server.rpc.call import Call, Caller, NotOperator
+from grandprix_server.rpc.cpu import CpuMeter
 from grandprix_server.rpc.methods import Cost, Method, Who
 from grandprix_server.rpc.node import Node
 from grandprix_server.rpc.session import Read, Session, Sink
@@ -26,6 +27,7 @@ _refusals = Seldom(seconds=10)
 
 # In bytes, even for JSON.
 _CHEAP_TO_PARSE, _CHEAP_TO_ENCODE = 1024, 4096
+_OPENED_AT_ONCE = 32
 
 
 def parse_binary(request_type: type[Message], data: bytes) -> Message:
@@ -47,7 +49,7 @@ class Envelope(NamedTuple):
     authorization: str | None
     parse: Callable[[type[Message], bytes], Message] = parse_binary
     encode: Callable[[type[Message], bytes], bytes] = encode_binary
-    """CpuShares a serialised response into what the client is sent."""
+    """Turns a serialised response into what the client is sent."""
 
 
 def explain(call: Call, error: Exception) -> CallError:
@@ -113,6 +115,7 @@ class Gate:
         self._sessions = sessions
         self.limits = node.limits
         self._streams = node.streams
+        self._door = asyncio.Semaphore(_OPENED_AT_ONCE)
         self._need_a_token = [Who.PLAYERS, Who.ACCOUNT_HOLDERS]
         self._need_a_token += [Who.SPECTATORS] if settings.members_only else []
         self._small = min(_CHEAP_TO_PARSE, settings.max_request_bytes)
@@ -125,7 +128,7 @@ class Gate:
             if method.cost is Cost.MOVE:
                 response = await self._answer(method, call, envelope, data)
             else:
-                meter = await self.limits.wait_for_cpu(call, method.cost)
+                meter = await self._take_turn(method, call, envelope)
                 response = await meter.timing(self._answer(method, call, envelope, data))
         except (Exception, asyncio.CancelledError) as error:
             raise self._failed(method, call, error) from None
@@ -147,8 +150,7 @@ class Gate:
         """For one request with many responses."""
         call = Call(method.name, envelope.address)
         try:
-            await self._admit(method, call, envelope)
-            meter = await self.limits.wait_for_cpu(call, method.cost)
+            meter = await self._admit_stream(method, call, envelope)
             self.limits.pay_for_request(call, len(data))
             with meter:
                 request = self._parse(method, envelope, data)
@@ -182,8 +184,7 @@ class Gate:
         try:
             if envelope.authorization is None and first is not None:
                 envelope = await self._with_token_of(first, method, call, envelope)
-            await self._admit(method, call, envelope)
-            await self.limits.wait_for_cpu(call, method.cost)
+            await self._admit_stream(method, call, envelope)
             session: Session = self._serve(method, call, sink)
             with closing(session), suppress(TimeoutError):
                 async with asyncio.timeout(None) as reading:
@@ -216,16 +217,33 @@ class Gate:
 
         return offer
 
+    async def _admit_stream(self, method: Method, call: Call, envelope: Envelope) -> CpuMeter:
+        # After a restart all streams come back at once. Opened together, none would be ready
+        # before the last, and no move would be judged meanwhile. Nobody works while in the door.
+        async with self._door:
+            await asyncio.sleep(0)
+        await self._admit(method, call, envelope)
+        return await self._take_turn(method, call, envelope)
+
+    async def _take_turn(self, method: Method, call: Call, envelope: Envelope) -> CpuMeter:
+        """The wait can be long, and a token that has ended meanwhile must open nothing."""
+        meter = await self.limits.wait_for_cpu(call, method.cost)
+        await self._identify(method, call, envelope)
+        return meter
+
     async def _admit(self, method: Method, call: Call, envelope: Envelope) -> None:
         if self._streams.closing:
             raise ShuttingDown
         call.token_hash = _hash_of(envelope.authorization)
+        await self._identify(method, call, envelope)
+        self.limits.pay_for_call(call, method.cost)
+
+    async def _identify(self, method: Method, call: Call, envelope: Envelope) -> None:
         if method.who is Who.OPERATOR:
             await self._admit_operator(call, _bearer_of(envelope.authorization) or "")
         elif envelope.authorization is not None:
             known = self._sessions.known.get(call.token_hash)
             call.caller = known or await self._look_up(call, method.who is Who.ACCOUNT_HOLDERS)
-        self.limits.pay_for_call(call, method.cost)
 
     async def admit_to_reflection(self, envelope: Envelope) -> None:
         """gRPC's own code serves it, but a server for members only wants a token there too."""

@@ -7,11 +7,13 @@ from contextlib import aclosing
 import pytest
 
 from grandprix import v1 as pb
+from grandprix_server.players.sessions import Sessions
 from grandprix_server.rpc import limits
 from grandprix_server.rpc.cpu import CpuShares
 from grandprix_server.rpc.methods import Cost
 from tests.support.game import Game, asking
-from tests.support.marks import on_both_ports
+from tests.support.marks import on_both_ports, on_the_web_port
+from tests.support.raw import connect_from, socket_frame, upgrade
 from tests.support.user import refused
 from tests.support.waiting import eventually
 
@@ -99,6 +101,45 @@ async def test_a_debtor_waits_while_their_moves_and_everybody_else_go_on(node, c
     assert not waiting.done()
     debts.let_off(cost)
     assert await waiting
+
+
+@pytest.mark.parametrize(
+    "cost, read",
+    [
+        (Cost.READ, lambda user, table_id: first_of(user.WatchMyTables())),
+        (Cost.FOLLOW, lambda user, table_id: user.ListEvents(table_id=table_id)),
+        (Cost.FOLLOW, lambda user, table_id: first_of(user.StreamEvents(table_id=table_id))),
+        (Cost.CALL, lambda user, table_id: first_of(user.Play(watching(table_id)))),
+    ],
+)
+async def test_a_call_is_refused_if_its_token_ended_while_it_waited(node, cost, read):
+    game = await Game.start(node)
+    thief, _ = await game.turn()
+    debts = Debts(node, thief)
+    debts.run_up(cost)
+    waiting = await debts.queued(cost, read(thief, game.id))
+    await node.server.store.write(lambda sql: sql.run("DELETE FROM tokens"))
+    await node.server.part(Sessions).forget({thief.id})  # as a revocation does, without a turn
+    debts.let_off(cost)
+    with refused("TOKEN_INVALID"):
+        await waiting
+
+
+@on_the_web_port
+async def test_the_first_of_a_crowd_of_streams_does_not_wait_for_the_last(node):
+    game, players = await Game.start(node), await node.players(280)
+    watch = pb.PlayRequest(watches=[{"table_id": game.id}]).SerializeToString()
+    crowd = [await connect_from("127.0.0.1", node.settings.web) for _ in players]
+    for player, (reader, writer) in zip(players, crowd, strict=True):
+        writer.write(upgrade("proto", f"authorization: Bearer {player.token}\r\n"))
+        await reader.readuntil(b"\r\n\r\n")
+    for _, writer in crowd:  # the server shares this event loop, so they arrive together
+        writer.write(socket_frame(0x82, watch))
+    await crowd[0][0].readexactly(1)
+    assert len(node.server.streams.open) < len(crowd)
+    await eventually(lambda: len(node.tables.loaded[game.id].watchers) == len(crowd))
+    for _, writer in crowd:
+        writer.close()
 
 
 async def test_a_move_waits_for_a_turn_to_load_its_table_which_is_free_in_a_race(node):
