@@ -150,9 +150,8 @@ class Operator:
 
     async def rename_tournament(self, tournament_id: str, name: str) -> None:
         name = validation.name(name, longest=LONGEST_NAME)
-        step = partial(oversight.rename, name=name)
+        step = partial(oversight.rename_series, name=name)
         await self._change_tournament("rename-tournament", tournament_id, step)
-        await oversight.rename_other_editions(self._node.store, tournament_id, name)
 
     async def cancel_tournament(self, tournament_id: str) -> bool:
         """False if it was over already."""

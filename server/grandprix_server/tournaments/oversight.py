@@ -1,13 +1,12 @@
 """The steps that an operator or an erasure takes, whoever the organizer is."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 
 from grandprix import v1 as pb
 from grandprix_server.core.store import Store
 from grandprix_server.tournaments import lifecycle, records
-from grandprix_server.tournaments.records import Locked, TournamentNotFound
+from grandprix_server.tournaments.records import Locked, TournamentChanged, TournamentNotFound
 
 NEUTRAL_NAME = "Unnamed tournament"
 _NEWEST_EDITION = "coalesce(nullif(next_id, ''), tournament_id)"
@@ -22,12 +21,19 @@ async def rename(locked: Locked, name: str) -> None:
     locked.tournament.options.name = name
 
 
-async def rename_other_editions(store: Store, tournament_id: str, name: str) -> None:
-    """Again for one that has begun meanwhile, under the old name."""
-    done = {tournament_id}
-    while others := {row[0] for row in await store.database.run(SERIES, tournament_id)} - done:
-        await _rename_each(store, others, name)
-        done |= others
+async def rename_series(locked: Locked, name: str) -> None:
+    """Every edition. None can be made meanwhile, since that writes to the rows of all the rest."""
+    await rename(locked, name)
+    renamed = []
+    series = await locked.sql.run(f"{SERIES} FOR UPDATE", locked.tournament.tournament_id)
+    for edition_id, stored in series:
+        options = pb.TournamentOptions.FromString(stored)
+        options.name = name
+        renamed.append((edition_id, options.SerializeToString()))
+    update = "UPDATE tournaments SET options = $2 WHERE tournament_id = $1"
+    await locked.sql.run_each(update, renamed)
+    if newest := locked.tournament.next_id:  # the only one that can have watchers
+        locked.sql.announce(TournamentChanged(newest))
 
 
 async def close(locked: Locked, now: float) -> bool:
@@ -41,11 +47,6 @@ async def close(locked: Locked, now: float) -> bool:
 async def erase_names(store: Store, organizer_id: str) -> None:
     """A tournament's name is its organizer's words, and often has their name in it."""
     select = "SELECT tournament_id FROM tournaments WHERE organizer_id = $1"
-    rows = await store.database.run(select, organizer_id)
-    await _rename_each(store, [row[0] for row in rows], NEUTRAL_NAME)
-
-
-async def _rename_each(store: Store, tournament_ids: Iterable[str], name: str) -> None:
-    for tournament_id in tournament_ids:
+    for (tournament_id,) in await store.database.run(select, organizer_id):
         with suppress(TournamentNotFound):  # retention has just deleted it
-            await records.change(store, tournament_id, partial(rename, name=name))
+            await records.change(store, tournament_id, partial(rename, name=NEUTRAL_NAME))

@@ -4,7 +4,9 @@ import pytest
 
 from grandprix import AsyncAdminClient
 from grandprix import v1 as pb
+from grandprix_server.core.errors import StoreUnavailable
 from grandprix_server.core.migrations import format_7
+from grandprix_server.tournaments.records import Locked
 from tests.support.accounts import ADMIN_KEY, operator_at, rows_holding
 from tests.support.marks import on_both_stores
 from tests.support.operations import sql
@@ -78,6 +80,36 @@ async def test_a_series_is_renamed_in_every_edition(site, clock):
     await eventually(both_have_moved_on)
     await operator_at(node).RenameTournament(tournament_id=first.tournament_id, name="Polite Cup")
     assert await names() == ["Another"] * 2 + ["Polite Cup"] * 2
+
+
+@on_both_stores
+async def test_a_series_is_renamed_whole_or_not_at_all(site, clock, monkeypatch):
+    ann, operator = await site.nodes[0].register(), operator_at(site.nodes[0])
+    starts_at = {"seconds": int(clock.now()) + 60}
+    options = {"name": "Rude Cup", "starts_at": starts_at, "repeat": pb.REPEAT_DAILY}
+    first = (await ann.CreateTournament(options=options)).tournament
+
+    async def names():
+        return [it.options.name for it in (await ann.ListTournaments()).tournaments]
+
+    async def has_moved_on():
+        return len(await names()) == 2
+
+    clock.skip(3600)  # nobody has come
+    await eventually(has_moved_on)
+    save, saves = Locked.save, iter([False, True])
+
+    async def crash_at_any_other(locked):
+        if not next(saves, False):
+            raise StoreUnavailable("a crash")
+        await save(locked)
+
+    monkeypatch.setattr(Locked, "save", crash_at_any_other)
+    for expected in ("Rude Cup", "Polite Cup"):
+        await outcome(
+            operator.RenameTournament(tournament_id=first.tournament_id, name="Polite Cup")
+        )
+        assert await names() == [expected] * 2
 
 
 async def test_an_erased_organizers_tournaments_lose_their_names(site):
