@@ -42,7 +42,8 @@ def _read(
     """A row's first event says what closed the decision that the row before it opened."""
     is_turn = False
     for _, row in rows:
-        events = pb.Update.FromString(row).events
+        if not (events := pb.Update.FromString(row).events):
+            continue  # a renaming
         first, kind = events[0], events[0].WhichOneof("kind")
         if kind in ("card_played", "card_discarded"):
             answered.add(race.players[getattr(first, kind).seat])

@@ -1,8 +1,11 @@
 """Nobody gains in a tournament by staying away or leaving."""
 
+import pytest
+
 from grandprix import v1 as pb
 from grandprix_server.core.migrations import format_7_defaults
 from tests.server.tournaments.test_rounds import meetings
+from tests.support.accounts import ADMIN_KEY, operator_at
 from tests.support.marks import on_both_stores
 from tests.support.tournament import Cup
 from tests.support.waiting import eventually
@@ -35,6 +38,38 @@ async def test_two_no_shows_who_meet_both_lose_and_come_last(node):
         (0, -0.5, 0, 2),
         *[(0, -1.5, 3, 0)] * 2,
     ]
+
+
+@pytest.mark.parametrize("comes_back", [False, True])
+async def test_a_renaming_in_mid_race_hides_neither_a_missed_turn_nor_a_return(
+    start_node, clock, comes_back
+):
+    node = await start_node(admin_key=ADMIN_KEY)
+    cup = await Cup.started(node, 2, rounds=2, round_pause={"seconds": 600})
+    [table] = await cup.racing(1)
+    table_id, first = table.table_id, (await cup.organizer.view(table.table_id)).decision
+    late, rival = (cup.seated(table)[seat] for seat in (first.seat, 1 - first.seat))
+
+    async def turn_has_passed():
+        return (await rival.view(table_id)).decision.number > first.number
+
+    async def miss_the_first_turn():
+        clock.skip(31)
+        await eventually(turn_has_passed)
+
+    if comes_back:
+        await miss_the_first_turn()
+    await operator_at(node).RenamePlayer(player_id=rival.id, name="Polite")
+    if comes_back:
+        for player in (rival, late):
+            view = await player.view(table_id)
+            await player.answer(view, view.decision.legal_moves[-1])  # a discard
+    else:
+        await miss_the_first_turn()
+    await rival.Resign(table_id=table_id)
+    over = await cup.until(lambda it: it.HasField("next_round_at") or it.phase == pb.PHASE_FINISHED)
+    paused = [it.player_id for it in over.standings if it.paused]
+    assert paused == ([] if comes_back else [late.id])
 
 
 async def test_who_wins_and_withdraws_stays_in_the_standings(node):
