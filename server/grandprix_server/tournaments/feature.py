@@ -5,7 +5,7 @@ from functools import partial
 from grandprix_server.core.facts import Fact
 from grandprix_server.core.outbox import DurableFact
 from grandprix_server.players.accounts import PlayerErased, PlayerSuspended
-from grandprix_server.rpc.node import Feature, Node, Personal
+from grandprix_server.rpc.node import Feature, Node, Personal, Restoring
 from grandprix_server.tables.access import Access
 from grandprix_server.tables.facts import TournamentTableClosed
 from grandprix_server.tournaments import export, oversight, records, rounds
@@ -29,6 +29,10 @@ def feature(node: Node) -> Feature:
         await director.drop_out(erased)
         await oversight.erase_names(node.store, erased.about)
 
+    async def restore(restoring: Restoring) -> None:
+        await node.database.write(rounds.abandon_unmade)
+        await oversight.close_ended_series(node, restoring)
+
     return Feature(
         services=[TournamentService(node)],
         stores={
@@ -47,6 +51,6 @@ def feature(node: Node) -> Feature:
         forget_before=partial(records.forget_before, node.database),
         export=partial(export.files, node.database),
         check=partial(check, node.database),
-        restore=lambda _: node.database.write(rounds.abandon_unmade),
+        restore=restore,
         stop=director.stop,
     )

@@ -5,6 +5,7 @@ from functools import partial
 
 from grandprix import v1 as pb
 from grandprix_server.core.store import Store
+from grandprix_server.rpc.node import Node, Restoring
 from grandprix_server.tournaments import lifecycle, records
 from grandprix_server.tournaments.records import Locked, TournamentChanged, TournamentNotFound
 
@@ -42,6 +43,17 @@ async def close(locked: Locked, now: float) -> bool:
         return False
     await lifecycle.cancel(locked, pb.CANCEL_REASON_OPERATOR, now)
     return True
+
+
+async def close_ended_series(node: Node, restoring: Restoring) -> None:
+    """For a restore. The edition that an operator cancelled may be newer than the backup."""
+    ended = (
+        "SELECT 1 FROM tournaments WHERE cancel_reason = $2 "
+        "AND tournament_id = (SELECT next_id FROM tournaments WHERE tournament_id = $1)"
+    )
+    for it in await records.all_open(node.database):
+        if await restoring.read_replaced(ended, it.tournament_id, pb.CANCEL_REASON_OPERATOR):
+            await records.change(node.store, it.tournament_id, partial(close, now=node.clock.now()))
 
 
 async def erase_names(store: Store, organizer_id: str) -> None:

@@ -83,3 +83,27 @@ async def test_a_suspended_organizers_series_ends_with_the_edition_under_way(sta
         return [it.phase for it in listed] == [pb.PHASE_FINISHED]
 
     await eventually(all_over)
+
+
+async def test_a_restore_does_not_revive_a_series_that_an_operator_ended(site, clock, operate):
+    [ann], starts_at = await site.players(1), {"seconds": int(clock.now()) + 600}
+    for name in ("Rude", "Polite"):
+        options = {"name": name, "repeat": pb.REPEAT_DAILY, "starts_at": starts_at}
+        await ann.CreateTournament(options=options)
+    await operate("backup", "saved.db")
+
+    async def waiting():
+        listed = (await ann.ListTournaments(phases=[pb.PHASE_WAITING])).tournaments
+        return {it.options.name: it for it in listed}
+
+    async def moved_on():
+        found = await waiting()
+        is_new = [it.options.starts_at.seconds > clock.now() for it in found.values()]
+        return all(is_new) and found
+
+    clock.skip(3600)  # nobody has come
+    await operate("cancel-tournament", (await eventually(moved_on))["Rude"].tournament_id)
+    await site.nodes[0].stop()
+    await operate("restore", "saved.db")
+    await site.restart(ann)
+    assert list(await eventually(moved_on)) == ["Polite"]
