@@ -8,6 +8,7 @@ from grpc import StatusCode
 import grandprix
 from grandprix import AsyncClient, connection
 from grandprix import v1 as pb
+from grandprix.channel import Channel
 from grandprix.errors import unavailable
 from tests.support.addresses import dead_address, hung_address
 from tests.support.proxy import Proxy
@@ -113,6 +114,56 @@ async def test_a_lost_reply_makes_one_table(shared_server):
             proxy.cut()
             table = await creation
         assert [each.table_id async for each in direct.list_tables(mine=True)] == [table.table_id]
+
+
+async def test_a_deletion_whose_reply_is_lost_returns(shared_server, monkeypatch):
+    outcome = Channel.outcome
+
+    async def losing(channel, call):
+        if isinstance(response := await outcome(channel, call), pb.DeletePlayerResponse):
+            raise unavailable("lost")
+        return response
+
+    monkeypatch.setattr(Channel, "outcome", losing)
+    async with AsyncClient(shared_server.grpc) as client:
+        ann = await client.register("Ann")
+        await client.delete_player()
+        assert client.token == ""
+        assert (await client.get_player(ann.player_id)).deleted
+
+
+@pytest.mark.parametrize("members_only", [False, True])
+async def test_a_token_revoked_on_the_way_is_not_taken_for_a_deletion(members_only):
+    async def get_player(request, context):
+        if request.player_id and members_only:
+            await refuse(context, StatusCode.UNAUTHENTICATED, "TOKEN_REQUIRED")
+        return pb.GetPlayerResponse(player=pb.Player(player_id="p"))
+
+    async def delete_player(request, context):
+        await refuse(context, StatusCode.UNAUTHENTICATED, "TOKEN_INVALID")
+
+    async with (
+        scripted_server(GetPlayer=get_player, DeletePlayer=delete_player) as address,
+        AsyncClient(address, token="gp_a") as client,
+    ):
+        with pytest.raises(grandprix.Unauthenticated, match="TOKEN_INVALID"):
+            await client.delete_player()
+        assert client.token == "gp_a"
+
+
+async def test_a_suspended_player_can_still_be_deleted():
+    async def get_player(request, context):
+        await refuse(context, StatusCode.PERMISSION_DENIED, "PLAYER_SUSPENDED")
+
+    async def delete_player(request, context):
+        return pb.DeletePlayerResponse()
+
+    async with (
+        scripted_server(GetPlayer=get_player, DeletePlayer=delete_player) as address,
+        AsyncClient(address, token="gp_a") as client,
+    ):
+        await client.delete_player()
+        assert client.token == ""
 
 
 async def test_a_stream_gives_each_event_once_however_often_it_is_cut(shared_server):

@@ -4,7 +4,7 @@ import os
 import re
 import uuid
 from collections.abc import AsyncGenerator, Iterable, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Self, Unpack
@@ -12,6 +12,7 @@ from weakref import WeakValueDictionary
 
 from grandprix import v1 as pb
 from grandprix.connection import Connection
+from grandprix.errors import PermissionDenied, Unauthenticated
 from grandprix.files import written_whole
 from grandprix.messages import TableOptions, duration, table_options, without_unknown_events
 from grandprix.session import AsyncPlaySession
@@ -119,8 +120,21 @@ class AsyncClient:
 
     async def delete_player(self) -> None:
         """Erase this player for good, and carry on as a spectator."""
-        await self._call(pb.DeletePlayerRequest(), pb.DeletePlayerResponse)
+        player_id = ""
+        with suppress(PermissionDenied):  # a suspended player can't ask, but may still delete
+            player_id = (await self.get_player()).player_id
+        try:
+            await self._call(pb.DeletePlayerRequest(), pb.DeletePlayerResponse)
+        except Unauthenticated:  # the repeat of a deletion that worked, or a revoked token
+            if not (player_id and await self._is_seen_deleted(player_id)):
+                raise
         self.token = ""
+
+    async def _is_seen_deleted(self, player_id: str) -> bool:
+        request = pb.GetPlayerRequest(player_id=player_id)
+        with suppress(Unauthenticated):  # a server for members only tells a spectator nothing
+            return (await self._call(request, pb.GetPlayerResponse, anonymous=True)).player.deleted
+        return False
 
     async def export_player(self, path: str | os.PathLike[str]) -> None:
         """Save all that the server keeps about this player, as a zip file: whole, or not at all."""
