@@ -259,6 +259,12 @@ def test_until_sure_stops_at_the_same_race_on_any_number_of_workers(run):
     assert "Not sure yet" in run(f"{command} --races 4")[1]
 
 
+def test_until_sure_calls_neither_better_if_neither_loads(run, tmp_path):
+    (tmp_path / "broken.py").write_text("oops(")
+    fields = report(run("broken.py broken.py --until-sure --races 100 --json"))
+    assert (fields["verdict"], fields["winners"]) == (None, [[]] * 100)
+
+
 def test_the_sequential_test_keeps_to_its_error_rates():
     """The benchmark has more runs, and noisier deals."""
     even, _ = verdicts(0.5, sweeps=0.04, runs=100)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Any
 
 from grandprix.arena.match import Match, Outcome
@@ -30,7 +31,8 @@ class Tally:
         self._results: list[Result[int]] = []
 
     def add(self, deal: Sequence[Outcome]) -> float:
-        """Takes all the races of one deal. Returns the share of its table's first bot."""
+        """Takes all the races of one deal. Returns the share of its table's first bot, for which
+        a race that nobody won counts as a tie."""
         number, table, _ = deal[0].deal
         distance = self._match.options.distance_km
         for race in deal:
@@ -48,7 +50,7 @@ class Tally:
             for rival in set(table) - {bot}:
                 totals.wins_against[rival] += wins
                 totals.races_against[rival] += len(deal)
-        return self._totals[table[0]].shares[-1]
+        return fmean(share_of(race.winners or table, table[0]) for race in deal)
 
     def report(self) -> dict[str, Any]:
         """What `--json` prints."""
