@@ -97,6 +97,13 @@ def test_an_export_resumes_and_verifies_as_a_whole(commands_for, server_process,
     ]
 
 
+def test_a_folders_hidden_files_are_no_replays(offline, tmp_path):
+    offline("arena random random --races 2 --save all --workers 1")
+    (tmp_path / "replays/._race-1.json").write_bytes(b"\0\5\26\7")  # as macOS leaves on a drive
+    status, said, _ = offline("verify replays")
+    assert (status, said.splitlines()[-1]) == (0, "Sound: all 2.")
+
+
 def test_a_replay_is_of_one_table_or_of_all(commands, tmp_path):
     for flags in ([], ["--finished"], ["--out", tmp_path], ["t", "--finished", "--out", tmp_path]):
         assert "either TABLE" in commands.error("replay", *flags)

@@ -105,7 +105,8 @@ def verify(server: Server, source: tuple[str, ...]) -> None:
 def files_in(source: str) -> list[str]:
     if not os.path.isdir(source):  # noqa: PTH112
         return [source]
-    files = sorted(str(path) for path in Path(source).iterdir() if path.suffix.lower() == ".json")
+    shown = (path for path in Path(source).iterdir() if not path.name.startswith("."))
+    files = sorted(str(path) for path in shown if path.suffix.lower() == ".json")
     if not files:
         raise click.ClickException(f"{source} has no *.json files")
     return files
