@@ -190,3 +190,13 @@ def test_in_a_pipe_each_line_answers_a_question_and_a_spectator_follows(commands
     assert "drew" not in watcher.output()
     assert "\x1b" not in player.output() + watcher.output()
     assert rival.get_table(table.table_id).closed  # leaving declined the rematch
+
+
+def test_a_pipes_last_line_needs_no_newline(commands, rival):
+    table = rival.create_table(organize=True, bots=[pb.BOT_LEVEL_BEGINNER], counter_attack=2)
+    player = commands.start(
+        "play", "--name", "Ann", "--join", table.table_id, stdin=subprocess.PIPE
+    )
+    player.communicate(b"r\r\n2", timeout=60)
+    assert player.returncode == 0
+    assert rival.get_table(table.table_id).seats[0].retired

@@ -169,7 +169,9 @@ class Sitting:
                 await self._asking.wait()
             key = await screen.key()
             if key == END_OF_INPUT:
-                return
+                if screen.live or not scene.typed:
+                    return
+                key = "\n"  # a file's last line may lack one
             if not scene.typed:
                 begun_at = scene.question
             if key == "\n":
