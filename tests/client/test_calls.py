@@ -167,3 +167,13 @@ async def test_a_bad_option_is_named(player):
         await ann.create_table(distance=500)
     with pytest.raises(ValueError, match="move_timer"):
         await ann.create_table(move_timer=float("inf"))
+
+
+async def test_the_server_analyzes_a_table_or_a_replay(player):
+    ann = await player("Ann")
+    table = await ann.create_table(distance_km=500, bots=BEGINNER)
+    await ann.resign(table.table_id)
+    of_table = await ann.analyze_race(table.table_id)
+    of_replay = await ann.analyze_race(replay=await ann.get_replay(table.table_id))
+    assert list(of_table.positions[-1].chances) == [0, 1]
+    assert of_replay.positions == of_table.positions

@@ -31,6 +31,7 @@ _METHODS = {
         pb.SendMessageRequest,
         pb.IssueTokenRequest,
         pb.ListNoticesRequest,
+        pb.AnalyzeRaceRequest,
     )
     for service in request.DESCRIPTOR.file.services_by_name.values()
     for method in service.methods
