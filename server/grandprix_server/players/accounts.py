@@ -235,8 +235,8 @@ async def set_suspended(sql: Transaction, player_id: str, *, suspended: bool) ->
     status = await lock_account(sql, player_id, deleted_too=not suspended)
     if status.deleted:
         await records.unlink(sql, player_id)  # see `delete_own`
-        return
-    await records.set_status(sql, player_id, status._replace(suspended=suspended))
+    else:
+        await records.set_status(sql, player_id, status._replace(suspended=suspended))
     await tokens.tell_the_caches(sql, player_id)
     if suspended:
         await codes.withdraw_links(sql, player_id)

@@ -66,7 +66,9 @@ async def _is_news(sql: Sql, account: _Account) -> bool:
     """The backup may be the later of the two, as when a restore is done again with a newer one."""
     select = "SELECT coalesce(revoked_at, 0), deleted FROM players WHERE player_id = $1"
     for revoked_at, deleted in await sql.run(select, account.player_id):
-        return not deleted and (account.deleted or account.revoked_at > revoked_at)
+        if bool(deleted) != bool(account.deleted):
+            return account.deleted
+        return bool(account.revoked_at > revoked_at)
     # Newer than the backup. Without a row they could sign in anew, or return with a later one.
     return account.suspended or account.deleted
 
@@ -76,14 +78,14 @@ async def _carry(restoring: Restoring, account: _Account, sql: Transaction) -> N
     if not (status := await records.lock(sql, player_id)):
         name = accounts.NEUTRAL_NAME if account.deleted else account.name
         await records.insert(sql, player_id, name, account.kind)
-    if account.deleted:
+    if account.deleted and not (status and status.deleted):
         await accounts.delete(sql, player_id)
         restoring.counts["Erased again"] += 1
-        return
-    if bool(account.suspended) != bool(status and status.suspended):
+    elif bool(account.suspended) != bool(status and status.suspended):
         await accounts.set_suspended(sql, player_id, suspended=account.suspended)
         restoring.counts["Suspended again" if account.suspended else "Let back in again"] += 1
     await roles.set_operator(sql, player_id, operator=bool(account.operator))
+    # An erased player has no tokens, but may have a barred identity: see `accounts.delete_own`.
     if rows := await restoring.read_replaced(_WAYS_IN, player_id):
         subject, issuer, *_ = rows[0]
         await _carry_identity(sql, player_id, subject and Identity(subject, issuer))

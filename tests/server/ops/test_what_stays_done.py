@@ -79,6 +79,31 @@ async def test_a_restore_carries_over_who_was_shut_out(node, operate, command, d
     assert (await command("check", "--database", target)).status == 0
 
 
+async def test_a_restore_keeps_the_bar_on_an_erased_players_login_and_its_lifting(node, operate):
+    operator = operator_at(node)
+
+    async def join(external_id):
+        return holder_of(node, await operator.IssueToken(external_id=external_id, name="Member"))
+
+    async def leave_while_suspended(user):
+        await operator.SuspendPlayer(player_id=user.id, suspended=True)
+        await user.DeletePlayer()
+
+    cheat, pardoned = await join("cheat"), await join("pardoned")
+    await leave_while_suspended(pardoned)
+    await operate("backup", "saved.db")
+    for user in (cheat, await join("newcomer")):
+        await leave_while_suspended(user)
+    await operator.SuspendPlayer(player_id=pardoned.id, suspended=False)
+    await node.stop()
+    assert "Erased again: 2." in (await operate("restore", "saved.db"))[0]
+
+    await node.start()
+    operator = operator_at(node)
+    answers = [await outcome(join(it)) for it in ("cheat", "newcomer", "pardoned")]
+    assert [it == "PLAYER_SUSPENDED" for it in answers] == [True, True, False]
+
+
 async def test_restoring_again_with_a_newer_backup_locks_nobody_out(node, operate, database):
     ann = await node.register()
     await ann.RevokeToken(token_id=(await ann.CreateToken()).token_id)
