@@ -26,6 +26,7 @@ _FORMATS = {
 class _Operator(Operator):
     async def create_webhook(self, wanted: Wanted) -> pb.CreateWebhookResponse:
         async def create(sql: Transaction) -> tuple[pb.CreateWebhookResponse, audit.Entry]:
+            await self._check_role(sql)
             made = await webhooks.create(sql, wanted)
             return made, await self._record(sql, "create-webhook", made.webhook_id)
 

@@ -6,6 +6,7 @@ from contextlib import aclosing
 import pytest
 
 from grandprix import AsyncAdminClient
+from grandprix_server.rpc.gate import Gate
 from tests.server.moderation.test_operator import refusals
 from tests.support.accounts import ADMIN_KEY, operator_at
 from tests.support.marks import on_both_stores
@@ -56,6 +57,32 @@ async def test_the_role_ends_at_once_on_every_node(start_site):
         ("sign-in-link", bob.id, ann.id),
         ("remove-operator", ann.id, ""),
     ]
+
+
+@pytest.fixture
+def demoted_in_mid_call(start_node, monkeypatch):
+    """Gives a node, and an operator whose role ends just after the gate has let her call in."""
+
+    async def start():
+        node = await start_node(admin_key=ADMIN_KEY)
+        key, olga, answer = operator_at(node), await node.register("Olga"), Gate._answer
+        await key.SetOperator(player_id=olga.id, operator=True)
+
+        async def answer_late(gate, method, call, *rest):
+            if call.needs_role:
+                await key.SetOperator(player_id=olga.id, operator=False)
+            return await answer(gate, method, call, *rest)
+
+        monkeypatch.setattr(Gate, "_answer", answer_late)
+        return node, olga
+
+    return start
+
+
+async def test_no_webhook_is_added_after_the_role_has_ended(demoted_in_mid_call, receiver):
+    node, olga = await demoted_in_mid_call()
+    assert await outcome(olga.CreateWebhook(url=f"{receiver.origin}/hook")) == "NOT_OPERATOR"
+    assert not (await operator_at(node).ListWebhooks()).webhooks
 
 
 async def test_one_operator_takes_over_another_only_in_plain_sight(start_node, clock):
