@@ -38,7 +38,7 @@ COMMAND: Final = "command"
 
 
 class Operator:
-    """Each action commits together with its entry in the audit log, or at a table just after."""
+    """Each action commits together with its entry in the audit log, or at a table just after it."""
 
     def __init__(self, node: Node, source: Call | Literal["command"]) -> None:
         self._node = node
@@ -144,9 +144,8 @@ class Operator:
 
     async def cancel_table(self, table_id: str) -> Closing:
         await self._check_table(table_id)
-        closed = await close_table(self._node, table_id)
-        await self.note("cancel-table", table_id)
-        return closed
+        await self.note("cancel-table", table_id)  # first, since it is what checks the role
+        return await close_table(self._node, table_id)
 
     async def rename_tournament(self, tournament_id: str, name: str) -> None:
         name = validation.name(name, longest=LONGEST_NAME)

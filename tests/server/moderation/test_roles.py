@@ -9,6 +9,7 @@ from grandprix import AsyncAdminClient
 from grandprix_server.rpc.gate import Gate
 from tests.server.moderation.test_operator import refusals
 from tests.support.accounts import ADMIN_KEY, operator_at
+from tests.support.lobby import create
 from tests.support.marks import on_both_stores
 from tests.support.user import User, outcome, refused
 from tests.support.waiting import drain, eventually
@@ -83,6 +84,13 @@ async def test_no_webhook_is_added_after_the_role_has_ended(demoted_in_mid_call,
     node, olga = await demoted_in_mid_call()
     assert await outcome(olga.CreateWebhook(url=f"{receiver.origin}/hook")) == "NOT_OPERATOR"
     assert not (await operator_at(node).ListWebhooks()).webhooks
+
+
+async def test_no_table_is_closed_after_the_role_has_ended(demoted_in_mid_call):
+    node, olga = await demoted_in_mid_call()
+    table = await create(ann := await node.register())
+    assert await outcome(olga.CloseTable(table_id=table.table_id)) == "NOT_OPERATOR"
+    assert (await ann.GetTable(table_id=table.table_id)).view.phase == table.phase
 
 
 async def test_one_operator_takes_over_another_only_in_plain_sight(start_node, clock):
