@@ -106,7 +106,7 @@ async def sign_in(sql: Transaction, identity: Identity, name: str, kind: int, la
         if player_id := await records.owner_of(sql, identity):
             status = await lock_account(sql, player_id, deleted_too=True)
             if await records.owner_of(sql, identity) == player_id:
-                if status.suspended:
+                if status.suspended or status.deleted:  # see `delete_own`
                     raise suspended()
                 return await _add_token(sql, player_id, label)
         elif await records.owner_of(sql, identity.hashed()):

@@ -93,5 +93,8 @@ async def test_they_can_delete_their_account_but_not_come_back_by_it(node):
     assert not [*await rows_holding(node, "member-1024"), *await rows_holding(node, "Annabel")]
     with refused("PLAYER_SUSPENDED"):
         await operator.IssueToken(**member)
+    [erased] = (await operator.FindPlayers(query=ann.id)).players
+    with refused("PLAYER_SUSPENDED"):  # nor by the hash, which a search shows as their external id
+        await operator.IssueToken(external_id=erased.external_id)
     await suspend(node, ann, suspended=False)
     assert (await operator.IssueToken(**member)).created
