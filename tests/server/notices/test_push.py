@@ -79,6 +79,24 @@ async def test_one_players_pushes_cant_fill_the_queue(site, receiver):
     assert await rows(site, "pushes") == 3 * (MOST_PER_PLAYER - 1)
 
 
+async def test_a_push_that_fails_uses_up_none_of_the_rate(site, receiver, clock):
+    ann, bob = await site.players(2)
+    browser = await subscribed(ann, receiver)
+    receiver.answers[browser.path] += [503] * 40  # more than one player may cause in a burst
+    for _ in range(5):
+        await finished([ann, bob])  # two notices each time
+
+    async def none_waits():
+        waiting = await site.nodes[0].server.database.run("SELECT due_at FROM pushes")
+        if all(due_at > clock.now() for (due_at,) in waiting):
+            clock.skip(1)
+        return not waiting
+
+    await eventually(none_waits)
+    taken = browser.read((await ann.GetPushKey()).public_key)[40:]
+    assert {int(it["seq"]) for it in taken} == {it.seq for it in await notices(ann)}
+
+
 async def test_whoever_is_there_gets_only_what_they_leave_unanswered(site, receiver, clock):
     ann, bob = await site.players(2)
     browser = await subscribed(ann, receiver)
