@@ -1,10 +1,12 @@
 """The account page: names, devices, tokens and leaving."""
 
 import base64
+import subprocess
 
 import httpx
 from playwright.sync_api import expect
 
+from tests.support.process import BIN, clean_environment
 from tests.web.looks import check_screen
 from tests.web.playing import button, deal, sign_in
 from tests.web.site import CLIENTS, Player
@@ -142,6 +144,19 @@ def test_a_pasted_token_replaces_nobody_for_good_and_outlasts_signing_out(site, 
     button(page, "Drive").click()
     confirm(page, "Drive")
     expect(page.get_by_label("Your id")).to_have_value(ada.id)
+
+
+def test_a_suspended_driver_can_take_their_data_and_leave(own_site, server_process, new_page):
+    ada, bruno = Player(own_site, "Ada"), Player(own_site, "Bruno")
+    environment = clean_environment(GRANDPRIX_DATABASE=server_process.database)
+    subprocess.check_output([BIN / "grandprix-server", "suspend", ada.id], env=environment)
+    page = account(new_page, own_site, ada)
+    with page.expect_download():
+        button(page, "Download my data").click()
+    button(page, "Delete my driver").click()
+    confirm(page, "Delete my driver")
+    expect(page.get_by_text("No driver is signed in")).to_be_visible()
+    assert bruno.call("PlayerService/GetPlayer", playerId=ada.id)["player"]["deleted"]
 
 
 def test_deleting_a_driver_though_the_answer_is_lost(site, new_page):

@@ -152,7 +152,9 @@ function Delete({ identity, onClose }: About) {
   async function erase(_: unknown, signal: AbortSignal) {
     const players = playersAs(identity.token);
     // The token is good now, so a refusal of it next is the repeat of a deletion that worked.
-    await players.getPlayer({}, { signal });
+    await players.getPlayer({}, { signal }).catch((error) => {
+      if (reasonOf(error) !== ErrorReason.PLAYER_SUSPENDED) throw error;
+    });
     await players.deletePlayer({}, { signal }).catch((error) => {
       if (reasonOf(error) !== ErrorReason.TOKEN_INVALID) throw error;
     });
