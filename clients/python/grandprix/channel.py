@@ -21,19 +21,11 @@ MAX_CA_FILE_BYTES = 4 * 2**20
 _ADDRESS = re.compile(r"(\[[0-9a-fA-F:.]+(%\w+)?\]|[\w.-]+):(?P<port>[0-9]{1,5})", re.ASCII)
 _LOOPBACK = re.compile(r"(localhost|127(\.\d+){3}|\[::1\]):")
 _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----")
+_FILES = {it.DESCRIPTOR.file for name, it in vars(pb).items() if name.endswith("Request")}
 _METHODS = {
     method.input_type.name: method
-    for request in (
-        pb.RegisterRequest,
-        pb.CreateTableRequest,
-        pb.SubmitMoveRequest,
-        pb.CreateTournamentRequest,
-        pb.SendMessageRequest,
-        pb.IssueTokenRequest,
-        pb.ListNoticesRequest,
-        pb.AnalyzeRaceRequest,
-    )
-    for service in request.DESCRIPTOR.file.services_by_name.values()
+    for file in _FILES
+    for service in file.services_by_name.values()
     for method in service.methods
 }
 
