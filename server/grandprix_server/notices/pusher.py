@@ -112,9 +112,9 @@ class Pusher:
                 return push, None
             if now - seconds_of(notice.time) < _UNSEEN_SECONDS:
                 return push, now + _LOOK_AGAIN_SECONDS
-        pair = f"{push.subscription_id} {notice.player_id}"
         try:
-            self.rate.take(pair)
+            if not push.failures:  # or the retries would use the rate up, and then be dropped
+                self.rate.take(f"{push.subscription_id} {notice.player_id}")
         except LimitExceeded:
             return push, None
         content = json.dumps(MessageToDict(notice), ensure_ascii=False).encode()
@@ -124,7 +124,6 @@ class Pusher:
         if gone:
             await self._node.store.write(lambda sql: subscriptions.remove(sql, player_id, to[0]))
         if (outcome.receiver_is_down or outcome.status >= 500) and push.failures < _MOST_FAILURES:
-            self.rate.give_back(pair)  # or the retries would use it up, and then be dropped
             due_at = self._node.clock.now() + outcome.wait(push.failures)
             return push._replace(failures=push.failures + 1), due_at
         return push, None
