@@ -96,6 +96,8 @@ def test_a_class_is_taken_as_it_was_handed_in_and_its_losses_are_saved(contest):
 
     found, left_out = field_of(["c/*"])
     assert (found, list(left_out)) == (bots, [Path("c/dan")])
+    Path("c/dan/BOT.MJS").touch()
+    assert field_of(["c/*"])[1] == {Path("c/dan"): "Node.js won't run BOT.MJS: rename it bot.mjs"}
     Path("c/dan/bot.py").touch()
     assert list(field_of(["c/ann/bot.py", "c/dan/bot.py"])[1]) == [Path("c/bob")]
 

@@ -50,6 +50,9 @@ def test_only_a_change_to_the_files_is_a_new_version(kept, ann):
     (ann.folder / "helper").chmod(0o700)
     assert take_in(ann, kept).number == 5
     assert os.access(kept.copy_of("ann", 5) / "helper", os.X_OK)
+    (ann.folder / "helper").rename(ann.folder / "BOT.MJS")
+    assert take_in(ann, kept).number == take_in(ann, kept).number == 6
+    assert [it.name for it in kept.copy_of("ann", 6).iterdir() if it.is_file()] == ["bot.mjs"]
     assert (copied(kept, 1), copied(kept, 2)) == ({"bot.py": "first"}, {"bot.py": "other"})
 
 

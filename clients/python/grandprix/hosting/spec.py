@@ -137,6 +137,8 @@ def bot_in(folder: Path) -> str:
                 return str(file)
             if not (file.suffix or os.access(file, os.X_OK)):
                 raise BotLoadError(f"{file.name} isn't executable")
+            if file.suffix != file.suffix.lower():
+                raise BotLoadError(f"Node.js won't run {file.name}: rename it {name}")
             command = ["node", str(file)] if file.suffix else [str(file.absolute())]
             return f"exec:{shlex.join(command)}"
     python = [each for each in files if each.suffix.lower() == ".py" and each.name[0] != "."]
