@@ -85,9 +85,14 @@ async def _carry_rooms(restoring: Restoring, rooms: Sequence[Row], sql: Transact
             room_id,
             last_seq,
         )
-        removed = "SELECT seq FROM chat_messages WHERE room_id = $1 AND removed_seq > 0"
-        for (seq,) in await restoring.read_replaced(removed, room_id):
-            await messages.remove(sql, room_id, seq)
+        select = "SELECT seq, removed_seq FROM chat_messages WHERE room_id = $1 ORDER BY seq"
+        theirs = await restoring.read_replaced(select, room_id)
+        if len(theirs) >= messages.KEPT:  # it has let older ones go, and whether they were deleted
+            delete = "DELETE FROM chat_messages WHERE room_id = $1 AND seq < $2"
+            await sql.run(delete, room_id, theirs[0][0])
+        for seq, removed_seq in theirs:
+            if removed_seq:
+                await messages.remove(sql, room_id, seq)
 
 
 async def _carry_mutes(theirs: Sequence[Row], sql: Transaction) -> None:

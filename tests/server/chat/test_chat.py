@@ -172,3 +172,21 @@ async def test_a_restore_keeps_mutes_deletions_and_blocks(node, operate, databas
         await ann.SendMessage(phrase=HELLO, **room)
     finally:
         await node.close()
+
+
+async def test_a_restore_keeps_a_deletion_that_a_full_room_has_forgotten(
+    node, operate, monkeypatch
+):
+    monkeypatch.setattr(messages, "KEPT", 3)
+    ann, bob = await node.players(2)
+    room = {"table_id": await seat([ann, bob], unlisted=True)}
+    for text in ("Rude", "Kept"):
+        await ann.SendMessage(text=text, **room)
+    await operate("backup", "saved.db")
+    assert await node.server.store.write(lambda sql: messages.remove(sql, room["table_id"], 1))
+    for text in ("Later", "Last"):
+        await bob.SendMessage(text=text, **room)
+    await node.stop()
+    await operate("restore", "saved.db")
+    await node.start()
+    assert await texts(ann.via(node.transport), **room) == ["Kept"]
