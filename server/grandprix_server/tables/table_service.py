@@ -5,6 +5,7 @@ from contextlib import AsyncExitStack, nullcontext
 from functools import partial
 
 from grandprix import v1 as pb
+from grandprix_server.core.concurrency import Locks
 from grandprix_server.core.errors import InvalidField, LimitExceeded
 from grandprix_server.players.directory import find_account, find_invitee
 from grandprix_server.rpc import validation
@@ -43,6 +44,8 @@ class TableService:
         self._room = node.part(Room)
         self._invitations = node.part(Invitations)
         self._request_ids = RequestIds(node.database, self._tables.read)
+        # A table's answers wait for each other, or one could take another's room under a cap.
+        self._rematches = Locks()
 
     async def _once(self, call: Call, ask: Repeatable, attempt: Attempt[LiveTable]) -> LiveTable:
         def once() -> Awaitable[LiveTable]:
@@ -176,15 +179,20 @@ class TableService:
     async def answer_rematch(
         self, call: Call, ask: pb.AnswerRematchRequest
     ) -> pb.AnswerRematchResponse:
-        player_id = call.player.player_id
         live = await self._access.for_command(call, ask.table_id)
+        async with self._rematches.hold([live.table_id]):
+            await self._answer_rematch(call, live, ask.accept)
+        return pb.AnswerRematchResponse(view=live.view(call.player.player_id))
+
+    async def _answer_rematch(self, call: Call, live: LiveTable, accept: bool) -> None:
+        player_id = call.player.player_id
         await live.catch_up()
         lobby = live.table.lobby
         seat = lobby.seat_of(player_id)
         on_offer = lobby.result and not lobby.closed and seat is not None
-        needs_room = ask.accept and on_offer and seat not in lobby.rematch_accepted
+        needs_room = accept and on_offer and seat not in lobby.rematch_accepted
         origin = self._room.origin_of(call)
-        command = partial(rematch.answer, player_id=player_id, accept=ask.accept, origin=origin)
+        command = partial(rematch.answer, player_id=player_id, accept=accept, origin=origin)
         async with AsyncExitStack() as held:
             if needs_room:
                 await held.enter_async_context(self._room.for_table(call))
@@ -192,7 +200,6 @@ class TableService:
                     # To the caller, it is as if a rival had just declined.
                     await live.run(partial(rematch.answer, player_id=player_id, accept=False))
             await withdrawal.without_the_suspended(self._node, call, partial(live.run, command))
-        return pb.AnswerRematchResponse(view=live.view(player_id))
 
     async def _rivals_may_race_again(self, lobby: Lobby, held: AsyncExitStack) -> bool:
         """Holds room for those who have accepted, who may have used theirs up since."""

@@ -3,6 +3,7 @@ from contextlib import AsyncExitStack, aclosing
 from datetime import timedelta
 
 from grandprix import v1 as pb
+from grandprix_server.tables import apart
 from tests.support.game import kinds
 from tests.support.lobby import at_once, closed, create, finished, my_tables, seated
 from tests.support.marks import on_both_stores
@@ -137,3 +138,18 @@ async def test_accepting_early_is_no_way_past_the_cap_on_tables(start_node):
         await answer(bob, table_id)
     assert await closed(bob, table_id) == pb.CLOSE_REASON_REMATCH_DECLINED
     assert not await my_tables(ann, pb.PHASE_RACING)
+
+
+async def test_answers_at_once_do_not_take_each_others_room_under_the_cap(start_node, monkeypatch):
+    ann, bob, cy = users = await (await start_node(tables_per_player=1)).players(3)
+    table_id, any_among = await finished(users), apart.any_among
+
+    async def slowly(*arguments):  # so that the answers overlap
+        await asyncio.sleep(0.05)
+        return await any_among(*arguments)
+
+    monkeypatch.setattr(apart, "any_among", slowly)
+    await answer(ann, table_id)
+    answers = await at_once(*(answer(user, table_id) for user in (bob, cy, cy)))
+    assert await closed(ann, table_id) == pb.CLOSE_REASON_REMATCH
+    assert not [refusal for refusal in answers if isinstance(refusal, str)]
