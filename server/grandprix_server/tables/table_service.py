@@ -162,6 +162,7 @@ class TableService:
         )
         tables, token = page.cut(found, lambda table: table.table_id)
         await self._access.hosts.fill_in_rounds(tables)
+        await summaries.complete(self._tables, tables, decisions=ask.mine)
         return pb.ListTablesResponse(tables=tables, next_page_token=token)
 
     @rpc(Who.PLAYERS, Cost.READ, logged=False)

@@ -229,3 +229,13 @@ async def test_watching_gives_it_whole_and_at_most_once_a_second(site, clock):
     assert last.tournament.standings == (await cup.get()).standings
     assert last.tournament.phase == pb.PHASE_FINISHED
     assert sum(later - earlier for earlier, later in pairwise(times)) > 1
+
+
+async def test_an_entrants_own_listing_says_whose_turn_it_is(site):
+    cup = await Cup.started(site, 2, races_per_round=1)
+    await cup.racing(1)
+    ann = cup.entrants[0]
+    [table] = (await ann.ListTables(mine=True, tournament_id=cup.id)).tables
+    assert table.decision.number == 1
+    assert table.decision == (await ann.ListTables(mine=True)).tables[0].decision
+    assert not (await cup.tables())[0].HasField("decision")
