@@ -41,6 +41,8 @@ def database_command(run: Callable[..., Coroutine[Any, Any, None]]) -> click.Com
             raise OperatorError(error.message) from error
         except sqlite3.DatabaseError as error:  # damage too deep for opening to have found
             raise OperatorError(f"the database {database} is corrupt: {error}") from error
+        except BrokenPipeError:  # as after `| head`, which click ends without a word
+            raise
         except OSError as error:
             raise OperatorError(f"cannot use {error.filename}: {error.strerror}") from error
 

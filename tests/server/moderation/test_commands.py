@@ -1,4 +1,5 @@
 import asyncio
+import os
 import subprocess
 
 import pytest
@@ -206,3 +207,16 @@ async def test_a_command_that_ends_a_race_prints_only_its_result(node, database)
         subprocess.run, line, env=clean_environment(), capture_output=True, text=True
     )
     assert (done.stdout, done.stderr) == (f"Deleted {ann.id} in {database}.\n", "")
+
+
+async def test_a_command_whose_reader_has_gone_ends_quietly(node, database):
+    """As in `show-table ID | head -1`."""
+    table_id = await seat(await node.players(2))
+    line = [BIN / "grandprix-server", "show-table", table_id, "--database", database]
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer) as pipe:
+        done = await asyncio.to_thread(
+            subprocess.run, line, env=clean_environment(), stdout=pipe, stderr=subprocess.PIPE
+        )
+    assert (done.returncode, done.stderr) == (1, b"")
