@@ -48,6 +48,7 @@ _UNAVAILABLE = (
     asyncpg.PostgresConnectionError,
     asyncpg.OperatorInterventionError,
     asyncpg.InsufficientResourcesError,
+    asyncpg.InsufficientPrivilegeError,
     asyncpg.PostgresSystemError,
     asyncpg.InvalidTransactionStateError,  # turned read-only, or an idle transaction was ended
     asyncpg.ObjectNotInPrerequisiteStateError,

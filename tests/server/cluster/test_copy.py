@@ -153,3 +153,15 @@ async def test_a_copy_has_the_sources_rows_and_none_that_a_migration_makes(
     async with opened(database) as source, opened(target) as empty:
         await copy_store(source, empty)
     assert (await contents(target))["census"] == {(2,)}
+
+
+async def test_a_user_without_rights_is_told_so_in_one_line(postgres, clock, command, tmp_path):
+    node = await Node(file := str(tmp_path / "source.db"), clock).start()
+    await node.close()
+    owners = postgres.new_database()
+    postgres.sql("CREATE ROLE rightless LOGIN PASSWORD 'x'")
+    postgres.sql("REVOKE CREATE ON SCHEMA public FROM PUBLIC", owners)  # the default since 15
+    url = "postgresql://rightless:x@" + owners.partition("@")[2]
+    assert "permission denied" in (await command("copy", file, url)).error
+    assert (await command("copy", file, owners)).status == 0
+    assert "permission denied" in (await command("check", "--database", url)).error
