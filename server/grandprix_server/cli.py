@@ -45,6 +45,9 @@ def main(arguments: list[str] | None = None) -> None:
         message, status = error.format_message(), error.exit_code
     except OperatorError as error:
         message, status = str(error), 1
+    except OSError as error:
+        what = f"cannot use {error.filename}: " if error.filename else ""
+        message, status = f"{what}{error.strerror or error}", 1
     except click.Abort:
         message, status = "interrupted", 130
     message = re.sub(r"(://[^/:@\s]*:)\S*@", r"\1***@", message)  # click quotes a stray URL

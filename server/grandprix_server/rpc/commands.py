@@ -41,10 +41,6 @@ def database_command(run: Callable[..., Coroutine[Any, Any, None]]) -> click.Com
             raise OperatorError(error.message) from error
         except sqlite3.DatabaseError as error:  # damage too deep for opening to have found
             raise OperatorError(f"the database {database} is corrupt: {error}") from error
-        except BrokenPipeError:  # as after `| head`, which click ends without a word
-            raise
-        except OSError as error:
-            raise OperatorError(f"cannot use {error.filename}: {error.strerror}") from error
 
     return command
 
@@ -82,5 +78,5 @@ async def existing_node(location: str) -> AsyncIterator[Node]:
 
 
 def node_for_command(database: Database, page_key: bytes) -> Node:
-    features, clock = click.get_current_context().obj.features, Clock()
-    return Node(Store(database, page_key, clock), clock, Settings(), features, serving=False)
+    (settings, features), clock = click.get_current_context().obj, Clock()
+    return Node(Store(database, page_key, clock), clock, settings, features, serving=False)

@@ -12,7 +12,7 @@ from grandprix_server.tables.views import Views
 
 def frames_of(live: LiveTable) -> Iterator[pb.Frame]:
     """From the deal to the finish. They show every hand."""
-    commands = [pb.Update.FromString(row).events for row in reversed(live.rows)][::-1]
+    commands = [pb.Update.FromString(row).events for row in live.rows]
     table, views = Table.before(live.table.lobby.setup, commands[0][0]), Views(live.table_id)
     for events in filter(None, commands):
         table = table.after(events)

@@ -165,3 +165,8 @@ async def test_a_user_without_rights_is_told_so_in_one_line(postgres, clock, com
     assert "permission denied" in (await command("copy", file, url)).error
     assert (await command("copy", file, owners)).status == 0
     assert "permission denied" in (await command("check", "--database", url)).error
+
+
+async def test_a_file_that_cannot_be_looked_at_is_named_in_one_line(command):
+    outcome = await command("copy", "x" * 300, "postgresql://127.0.0.1:1/none")
+    assert outcome.error.endswith("x: File name too long")

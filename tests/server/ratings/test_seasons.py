@@ -131,3 +131,12 @@ async def test_only_a_bot_starts_afresh_and_a_repair_keeps_that(start_node):
         assert await board(ann, each, kind=BOT) == [(two.id, LOSER, 1, 1)]
     points = (await one.GetRatingHistory()).points
     assert [(it.rating, it.fresh_start) for it in points] == [(WINNER, False), (1000, True)]
+
+
+async def test_a_command_that_ends_a_race_goes_by_the_settings(start_node, operate):
+    node = await start_node(seasons="off")
+    ann, bob = await node.players(2)
+    await take_turns([ann, bob], await seat([ann, bob]))
+    await operate("--seasons", "off", "delete-player", ann.id)
+    assert (await bob.GetPlayer()).player.rated_races == 1
+    assert not await node.server.database.run("SELECT 1 FROM seasons")
