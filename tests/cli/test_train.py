@@ -2,6 +2,7 @@
 
 import random
 import re
+import shlex
 import signal
 
 import pytest
@@ -89,6 +90,17 @@ def test_a_mistake_is_one_line_and_changes_no_file(offline, tmp_path, name, flag
     status, _, errors = offline(f"{SHORT} {flags}")
     assert status and cause in errors and errors.count("\n") == 1
     assert [path.name for path in tmp_path.rglob("*")] == ["old", name]
+
+
+def suggested(offline, flags):
+    """The words after `grandprix` in the command that a run ends with."""
+    status, said, _ = offline(f"train --races 1 {flags}")
+    assert status == 0
+    return shlex.split(said.partition("To race it: grandprix ")[2])
+
+
+def test_the_command_that_it_suggests_survives_a_shell(offline):
+    assert suggested(offline, "'my bot' --cars 2") == ["arena", "my bot/bot.py:Trained", "expert"]
 
 
 def test_the_manuals_commands_run(offline):

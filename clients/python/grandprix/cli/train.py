@@ -1,6 +1,7 @@
 """`grandprix train`."""
 
 import math
+import shlex
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -122,7 +123,8 @@ def train(
             f"{run.plan.cars} cars: {share:.1%} ± {100 * margin:.1f} of first places against "
             f"{rival}, in {deals * run.plan.cars:,} races. Even is {1 / run.plan.cars:.1%}."
         )
-    click.echo(printable(f"To race it: grandprix arena {bot}:Trained expert"))
+    table = [f"{bot}:Trained", "expert"]
+    click.echo(printable(f"To race it: grandprix arena {shlex.join(table)}"))
 
 
 def _race(run: "Run") -> None:
