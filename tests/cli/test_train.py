@@ -103,6 +103,10 @@ def test_the_command_that_it_suggests_survives_a_shell(offline):
     assert suggested(offline, "'my bot' --cars 2") == ["arena", "my bot/bot.py:Trained", "expert"]
 
 
+def test_the_race_that_it_suggests_has_a_number_of_cars_that_was_trained(offline):
+    assert suggested(offline, "mine --cars 3")[1:] == ["mine/bot.py:Trained", "expert", "expert"]
+
+
 def test_the_manuals_commands_run(offline):
     scripts = [it for it in code_blocks("docs/built-in-bots.md", "sh") if "grandprix train" in it]
     for line in "".join(scripts).replace("1000", "32").splitlines():

@@ -123,7 +123,7 @@ def train(
             f"{run.plan.cars} cars: {share:.1%} ± {100 * margin:.1f} of first places against "
             f"{rival}, in {deals * run.plan.cars:,} races. Even is {1 / run.plan.cars:.1%}."
         )
-    table = [f"{bot}:Trained", "expert"]
+    table = [f"{bot}:Trained", *["expert"] * (sizes[0] - 1)]
     click.echo(printable(f"To race it: grandprix arena {shlex.join(table)}"))
 
 
