@@ -107,6 +107,19 @@ def test_the_race_that_it_suggests_has_a_number_of_cars_that_was_trained(offline
     assert suggested(offline, "mine --cars 3")[1:] == ["mine/bot.py:Trained", "expert", "expert"]
 
 
+def test_another_bot_in_the_folder_is_kept_and_is_not_taken_for_the_trained_one(offline, tmp_path):
+    (tmp_path / "bot.py").write_text("class Mine: ...")
+    command = suggested(offline, ". --cars 2")
+    assert offline(f"{shlex.join(command)} --races 2 --workers 1")[0] == 0
+    assert (tmp_path / "bot.py").read_text() == "class Mine: ..."
+    (tmp_path / "trained.py").write_text(edited := "class Trained(Mine): ...")
+    assert suggested(offline, ". --cars 2") == command
+    assert (tmp_path / "trained.py").read_text() == edited
+    (tmp_path / "trained.py").write_text("class Other: ...")
+    status, _, errors = offline(f"{SHORT} . --races 1")
+    assert status == 1 and "no class Trained" in errors and errors.count("\n") == 1
+
+
 def test_the_manuals_commands_run(offline):
     scripts = [it for it in code_blocks("docs/built-in-bots.md", "sh") if "grandprix train" in it]
     for line in "".join(scripts).replace("1000", "32").splitlines():

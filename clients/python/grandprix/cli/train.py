@@ -1,6 +1,7 @@
 """`grandprix train`."""
 
 import math
+import re
 import shlex
 import time
 from pathlib import Path
@@ -12,6 +13,7 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from grandprix.cli.matches import interruptions
 from grandprix.cli.text import printable
+from grandprix.files import written_whole
 from grandprix_engine.options import SEATS
 
 if TYPE_CHECKING:
@@ -87,8 +89,9 @@ def train(
 ) -> None:
     """Train the expert's networks further, on one core.
 
-    FOLDER gets the weights, and a bot.py whose class Trained races with them. A run that is
-    stopped goes on when the same command is given again.
+    FOLDER gets the weights, and a bot.py whose class Trained races with them. If it has
+    another bot.py, the class goes in trained.py. A run that is stopped goes on when the same
+    command is given again.
     """
     if len(rivals) > MOST_RIVALS:
         raise click.UsageError(f"give at most {MOST_RIVALS} of --rival")
@@ -108,8 +111,7 @@ def train(
     except TrainingError as error:
         raise click.ClickException(str(error)) from None
     folder.mkdir(parents=True, exist_ok=True)
-    if not (bot := folder / "bot.py").exists():
-        bot.write_text(BOT)
+    bot = _bot_in(folder)
     for run in runs:
         if run.finished:
             click.echo(f"{run.plan.cars} cars: trained already.")
@@ -125,6 +127,19 @@ def train(
         )
     table = [f"{bot}:Trained", *["expert"] * (sizes[0] - 1)]
     click.echo(printable(f"To race it: grandprix arena {shlex.join(table)}"))
+
+
+def _bot_in(folder: Path) -> Path:
+    """The file with the class Trained. None is overwritten: its owner may have edited it."""
+    for bot in (folder / "bot.py", folder / "trained.py"):
+        if not bot.exists():
+            with written_whole(bot) as file:  # a run for other cars may be starting too
+                file.write(BOT.encode())
+        if re.search(rb"\bclass Trained\b", bot.read_bytes()):
+            return bot
+    raise click.ClickException(
+        f"{folder} has a bot.py and a trained.py with no class Trained: rename one of them"
+    )
 
 
 def _race(run: "Run") -> None:
