@@ -8,6 +8,8 @@ import pytest
 
 from grandprix import Client
 from grandprix import v1 as pb
+from grandprix.hosting.online import Hosts
+from grandprix.hosting.spec import parse_spec
 from tests.support.docs import ROOT
 from tests.support.marks import needs_confinement, needs_node
 from tests.support.waiting import wait_until
@@ -149,6 +151,17 @@ def test_a_bot_has_parameters_its_history_its_clock_and_the_end(commands, rival,
     assert runner.wait(60) == 0
     assert "failed" not in runner.output()
     assert runner.output().count("hello RaceStarted True [(0, False), (1, True)]") == 1
+
+
+def printed_when_confined(tmp_path, capsys, code):
+    (file := tmp_path / "talker.py").write_text(f"{BOTS}\n{code}")
+    Hosts(parse_spec(f"{file}:Silent"), 60, confined=True).close()
+    return capsys.readouterr().err
+
+
+@needs_confinement
+def test_a_confined_bots_prints_keep_their_tabs_but_cannot_steer_the_terminal(tmp_path, capsys):
+    assert printed_when_confined(tmp_path, capsys, r"print('25\t50\x1b[2J')") == "25\t50[2J\n"
 
 
 def test_a_bot_that_fails_resigns_and_one_that_never_moves_goes_offline(commands, rival):

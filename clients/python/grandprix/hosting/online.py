@@ -64,8 +64,9 @@ def _try_out(host: Host) -> None:
 
 
 def _show_output(host: Host) -> None:
-    lines = host.output().splitlines()
-    sys.stderr.writelines("".join(filter(str.isprintable, line)) + "\n" for line in lines)
+    for line in host.output().splitlines():
+        shown = "".join(each for each in line if each.isprintable() or each == "\t")
+        sys.stderr.write(shown + "\n")
 
 
 class TableBot:
