@@ -164,6 +164,13 @@ def test_a_confined_bots_prints_keep_their_tabs_but_cannot_steer_the_terminal(tm
     assert printed_when_confined(tmp_path, capsys, r"print('25\t50\x1b[2J')") == "25\t50[2J\n"
 
 
+@needs_confinement
+def test_what_a_confined_bot_prints_as_it_exits_is_shown(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("grandprix.hosting.process.GOODBYE_SECONDS", 60)
+    code = "import atexit; atexit.register(print, 'Goodbye')"
+    assert printed_when_confined(tmp_path, capsys, code) == "Goodbye\n"
+
+
 def test_a_bot_that_fails_resigns_and_one_that_never_moves_goes_offline(commands, rival):
     runner = online(commands, "bots.py:Silent")
     for _ in range(3):

@@ -44,7 +44,9 @@ class Hosts:
 
     def close(self) -> None:
         while self._idle:
-            self._idle.pop().close(gently=True)
+            host = self._idle.pop()
+            host.close(gently=True)
+            _show_output(host)
 
 
 def _try_out(host: Host) -> None:
