@@ -1,5 +1,7 @@
 """`grandprix dataset`."""
 
+import sys
+
 import numpy as np
 import pytest
 
@@ -60,3 +62,10 @@ def test_a_mistake_is_one_line_and_spoils_no_file(offline, tmp_path, flags, caus
     status, _, errors = offline(f"dataset {flags}")
     assert status and cause in errors and errors.count("\n") == 1
     assert [file.read_text() for file in tmp_path.iterdir()] == ["{}", "{}"]
+
+
+def test_without_numba_it_names_the_extra_in_one_line(offline, monkeypatch):
+    monkeypatch.setitem(sys.modules, "numba", None)
+    monkeypatch.delitem(sys.modules, "grandprix.sim", raising=False)
+    status, _, errors = offline("dataset --bot random --bot random --out new.npz")
+    assert status == 1 and "[rl]" in errors and errors.count("\n") == 1

@@ -1,6 +1,7 @@
 """`grandprix dataset`."""
 
 from collections.abc import Iterable, Iterator
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +58,9 @@ def dataset(sources: tuple[str, ...], out: Path, bots: tuple[str, ...], **table:
         raise click.BadParameter("its name must end in .npz", param_hint="--out")
     try:
         from grandprix.rl.dataset import ROW, ReplayReader, raced
+
+        if bots:  # `raced` would miss numba only at its first race
+            import_module("grandprix.sim")
     except ModuleNotFoundError as error:
         raise click.ClickException(str(error)) from None
     import numpy as np
