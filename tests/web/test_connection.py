@@ -65,14 +65,14 @@ def test_a_silent_connection_is_replaced(own_site, server_process, new_page):
     expect(page.get_by_text("Reconnecting")).to_be_hidden()
 
 
-def test_the_log_starts_again_if_the_database_goes_back_in_time(own_site, server_process, new_page):
-    table, ada, bruno = deal(own_site, "GO", "")
-    page = new_page(bruno)
+def test_a_race_goes_on_if_the_database_goes_back_in_time(own_site, server_process, new_page):
+    table, ada, _ = deal(own_site, "GO", "")
+    page = new_page(ada)
     page.goto(own_site.table(table))
     with closing(sqlite3.connect(":memory:")) as backup:
         with closing(sqlite3.connect(server_process.database)) as database:
             database.backup(backup)
-        ada.move(table, "PLAY", "GO")
+        card(page, "Go!, playable").dblclick()
         expect(driver(page, 0)).to_contain_text("Rolling")
         server_process.kill()
         with closing(sqlite3.connect(server_process.database)) as database:
@@ -80,6 +80,8 @@ def test_the_log_starts_again_if_the_database_goes_back_in_time(own_site, server
     server_process.start()
     expect(driver(page, 0)).to_contain_text("Needs Go")
     expect(page.get_by_role("log").locator("li")).to_have_text(["Lights out! Ada plays first"])
+    card(page, "Go!, playable").dblclick()  # The decision that she had answered is open again.
+    expect(driver(page, 0)).to_contain_text("Rolling")
 
 
 def lose_first_answer(page, method):

@@ -1,7 +1,7 @@
 // The player's cards, and sending a move. What can be played comes from legal_moves alone.
 
 import { Action, type Card, DecisionKind, type Move } from "grandprix-client";
-import { useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { CardFace } from "../art/Card";
 import { dismiss, report } from "../Notices";
 import { api } from "../session";
@@ -20,6 +20,9 @@ export function Hand(state: TableState) {
   const dock = useRef<HTMLElement>(null);
   const [answered, setAnswered] = useState(0);
   const [pick, setPick] = useState<{ index: number; card: Card; during?: number }>();
+
+  // A restore from a backup can open a decision again.
+  useLayoutEffect(() => setAnswered(0), [decision?.number]);
 
   // Between our answer and the next view, there is nothing to offer.
   const moves = decision && decision.number !== answered ? decision.legalMoves : [];
