@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.support.process import BIN, clean_environment
 from tests.web.looks import check_screen
-from tests.web.playing import button, deal, sign_in
+from tests.web.playing import button, deal, region, sign_in
 from tests.web.site import CLIENTS, Player
 
 IPHONE = (
@@ -146,10 +146,30 @@ def test_a_pasted_token_replaces_nobody_for_good_and_outlasts_signing_out(site, 
     expect(page.get_by_label("Your id")).to_have_value(ada.id)
 
 
+def operate(server, *command):
+    environment = clean_environment(GRANDPRIX_DATABASE=server.database)
+    subprocess.check_output([BIN / "grandprix-server", *command], env=environment)
+
+
+def test_a_driver_who_is_let_back_in_hears_of_their_races(own_site, server_process, new_page):
+    _, ada, bruno = deal(own_site, "", "")
+    page = new_page(ada)
+    page.clock.install()
+    page.goto(f"{own_site.url}#inbox")
+    expect(page).to_have_title("Your turn · Grand Prix")
+    operate(server_process, "suspend", ada.id)
+    expect(page.get_by_role("alert")).to_contain_text("suspended")
+
+    operate(server_process, "unsuspend", ada.id)
+    bruno.create(invitees=[ada.id])
+    page.clock.fast_forward(15_000)
+    expect(region(page, "Invitations")).to_contain_text("Bruno")
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
 def test_a_suspended_driver_can_take_their_data_and_leave(own_site, server_process, new_page):
     ada, bruno = Player(own_site, "Ada"), Player(own_site, "Bruno")
-    environment = clean_environment(GRANDPRIX_DATABASE=server_process.database)
-    subprocess.check_output([BIN / "grandprix-server", "suspend", ada.id], env=environment)
+    operate(server_process, "suspend", ada.id)
     page = account(new_page, own_site, ada)
     with page.expect_download():
         button(page, "Download my data").click()

@@ -5,8 +5,9 @@ import { timestampMs } from "@bufbuild/protobuf/wkt";
 import { computed, effect, signal } from "@preact/signals";
 import { Phase, type TableSummary, type View, type WatchMyTablesResponse } from "grandprix-client";
 import { useEffect } from "preact/hooks";
-import { usePolled, useTask } from "../hooks";
+import { nextReading, SELDOM_MS, usePolled, useTask } from "../hooks";
 import { isSearch, seatOf } from "../lobby/TableRow";
+import { dismiss, report } from "../Notices";
 import { shownName } from "../names";
 import { api, me, reconnecting } from "../session";
 import { clubName } from "../settings";
@@ -98,15 +99,24 @@ export function MyTablesWatch() {
     if (!token) return;
     // The subscription moves to the next player, or to none, a moment before this task is stopped.
     const replaced = () => me.value?.token !== token;
-    try {
-      for await (const latest of api.watchMyTables({ signal })) {
-        if (replaced()) return;
-        if (latest.serverTime) clockOffset = timestampMs(latest.serverTime) - Date.now();
-        tellChanges(mine.value?.tables, latest.tables, signal);
-        mine.value = latest;
+    let failure: unknown;
+    while (!signal.aborted && !replaced()) {
+      try {
+        for await (const latest of api.watchMyTables({ signal })) {
+          if (replaced()) return;
+          if (failure) dismiss(failure);
+          failure = undefined;
+          if (latest.serverTime) clockOffset = timestampMs(latest.serverTime) - Date.now();
+          tellChanges(mine.value?.tables, latest.tables, signal);
+          mine.value = latest;
+        }
+      } catch (error) {
+        if (signal.aborted || replaced()) return;
+        mine.value = undefined;
+        if (!failure) report(error);
+        failure ??= error;
       }
-    } catch (error) {
-      if (!replaced()) throw error;
+      await nextReading(SELDOM_MS, signal); // A suspension, for one, may be lifted.
     }
   }, []);
 
