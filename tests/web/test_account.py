@@ -171,6 +171,11 @@ def test_a_suspended_driver_can_take_their_data_and_leave(own_site, server_proce
     ada, bruno = Player(own_site, "Ada"), Player(own_site, "Bruno")
     operate(server_process, "suspend", ada.id)
     page = account(new_page, own_site, ada)
+    button(page, "Enter a code").click()
+    sign_in(page, bruno.token)
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    button(page, "Drive").click()
+    confirm(page, "Drive")
     with page.expect_download():
         button(page, "Download my data").click()
     button(page, "Delete my driver").click()

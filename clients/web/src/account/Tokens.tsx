@@ -97,7 +97,13 @@ export function OpenedLink() {
 }
 
 export function DriveAgain({ identity, onClose }: { identity: Identity; onClose: () => void }) {
-  const drive = async (signal: AbortSignal) => become(await ownerOf(identity.token, signal));
+  async function drive(signal: AbortSignal) {
+    const owner = await ownerOf(identity.token, signal).catch((error) => {
+      if (reasonOf(error) !== ErrorReason.PLAYER_SUSPENDED) throw error;
+      return identity; // They may still take their data, or delete their driver.
+    });
+    become(owner);
+  }
   return <DriveAs driver={identity} drive={drive} onClose={onClose} />;
 }
 
