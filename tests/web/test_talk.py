@@ -6,7 +6,7 @@ import zipfile
 from playwright.sync_api import expect
 
 from tests.web.looks import check_in_view, check_screen
-from tests.web.playing import button, region, seed_dealing
+from tests.web.playing import button, region, seed_dealing, sign_in
 from tests.web.site import Player
 from tests.web.test_presses import PHONE
 
@@ -102,3 +102,12 @@ def test_an_invitation_leads_to_a_block_which_the_account_lifts(site, new_page):
     expect(region(page, "Chat").locator("li")).to_have_text(["Pest Sorry!", "Ada Hello!"])
     expect(region(page, "Chat").get_by_role("textbox")).to_have_count(0)
     check_screen(page, "tournament-chat")
+
+    # What she began is not left for whoever signs in next.
+    button(page, "Block or report Pest").click()
+    tab = page.context.new_page()
+    tab.goto(f"{site.url}#account")
+    button(tab, "Enter a code").click()
+    sign_in(tab, Player(site, "Bruno").token)
+    expect(page.locator(".whoami")).to_have_text("Bruno")
+    expect(page.get_by_role("dialog")).to_have_count(0)

@@ -1,5 +1,5 @@
 // Blocking and reporting a player, from wherever they are met.
-import { signal } from "@preact/signals";
+import { computed, signal } from "@preact/signals";
 import type { Player, TableSummary, View } from "grandprix-client";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
@@ -29,6 +29,11 @@ interface Subject {
 
 // Kept here, since a block takes away the invitation or the message that it began from.
 const open = signal<{ subject: Subject; reporting: boolean }>();
+
+// What one player began is not for the next to finish.
+computed(() => me.value?.playerId).subscribe(() => {
+  open.value = undefined;
+});
 
 function isSomebodyElse(playerId: string): boolean {
   return Boolean(me.value && playerId && playerId !== me.value.playerId);
