@@ -69,7 +69,7 @@ export const en = {
   lockName: "Don't let them change it",
   suspend: "Suspend",
   suspendTitle: (name: string) => `Suspend ${name}?`,
-  suspendNote: "They lose their races under way, and can't play until you let them back in.",
+  suspendNote: "They can't play until you let them back in. Their races go on without them.",
   unsuspend: "Let back in",
   voidToo: "Also void their rated races, for good",
   voidAll: "Void their races",

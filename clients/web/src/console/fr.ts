@@ -74,7 +74,7 @@ export const fr: typeof en = {
   suspend: "Suspendre",
   suspendTitle: (name) => `Suspendre ${name} ?`,
   suspendNote:
-    "Ce joueur perd ses courses en cours, et ne peut plus jouer jusqu’à sa réintégration.",
+    "Ce joueur ne peut plus jouer jusqu’à sa réintégration. Ses courses continuent sans lui.",
   unsuspend: "Réintégrer",
   voidToo: "Invalider aussi ses courses classées, pour de bon",
   voidAll: "Invalider ses courses",
