@@ -172,7 +172,7 @@ async def _add_token(sql: Transaction, player_id: str, label: str, token: str = 
 
 
 async def revoke_token(sql: Transaction, holder: Holder, its_id: str) -> None:
-    await _lock_for(sql, holder)
+    await _lock_for(sql, holder, suspended_too=True)
     held = await tokens.of(sql, holder.player_id)
     named = [token for token in held if token_id(token.token_hash) == its_id]
     await tokens.revoke(sql, holder.player_id, named)

@@ -182,7 +182,7 @@ class PlayerService:
         player = await self._welcome(call, login)
         return pb.RedeemDeviceCodeResponse(player=player, token=login.token)
 
-    @rpc(Who.PLAYERS, Cost.CALL, logged=False)
+    @rpc(Who.ACCOUNT_HOLDERS, Cost.CALL, logged=False)
     async def list_tokens(self, call: Call, _: pb.ListTokensRequest) -> pb.ListTokensResponse:
         response = pb.ListTokensResponse()
         for token in await tokens.of(self._sql, call.player.player_id):
@@ -194,7 +194,7 @@ class PlayerService:
             set_time(listed.created_at, token.issued_at)
         return response
 
-    @rpc(Who.PLAYERS, Cost.CALL, logged=True)
+    @rpc(Who.ACCOUNT_HOLDERS, Cost.CALL, logged=True)
     async def revoke_token(self, call: Call, ask: pb.RevokeTokenRequest) -> pb.RevokeTokenResponse:
         holder, token_id = _holder(call), _token_id(ask.token_id)
         await self._write(partial(accounts.revoke_token, holder=holder, its_id=token_id))

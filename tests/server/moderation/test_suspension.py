@@ -9,7 +9,7 @@ from tests.support.accounts import ADMIN_KEY, holder_of, operator_at, rows_holdi
 from tests.support.lobby import closed, create, finished, seated
 from tests.support.marks import on_both_stores
 from tests.support.tournament import Cup
-from tests.support.user import refused, seat
+from tests.support.user import User, refused, seat
 
 
 @pytest.fixture
@@ -41,6 +41,18 @@ async def test_waiting_tables_invitations_and_rematches_go_but_races_go_on(node)
         mine = await anext(lobby)
     assert ([it.table_id for it in mine.tables], mine.invitations[:]) == ([racing], [])
     assert mine.server_time.seconds == pytest.approx(node.clock.now(), abs=60)
+
+
+async def test_a_device_that_signs_out_meanwhile_stays_out(node):
+    ann = await node.register()
+    phone = User(node.transport, (await ann.CreateToken()).token)
+    await suspend(node, ann)
+    [own] = [it for it in (await phone.ListTokens()).tokens if it.current]
+    await phone.RevokeToken(token_id=own.token_id)
+    await suspend(node, ann, suspended=False)
+    assert len((await ann.ListTokens()).tokens) == 1
+    with refused("TOKEN_INVALID"):
+        await phone.GetPlayer()
 
 
 async def test_entries_go_and_so_do_tournaments_that_only_they_could_start(node):
