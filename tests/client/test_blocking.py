@@ -1,4 +1,4 @@
-"""The blocking client, in scripts of its own."""
+"""The blocking client, mostly in scripts of its own."""
 
 import signal
 import subprocess
@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from grandprix import Client
+from grandprix import v1 as pb
 from tests.support.docs import code_blocks
 from tests.support.process import clean_environment
 
@@ -77,3 +79,28 @@ def test_the_first_bot_outlives_a_killed_server(script, server_process):
 def test_the_package_leaves_the_commands_libraries_alone(script):
     process = script("import grandprix, sys; print({'click', 'rich'} & sys.modules.keys())")
     assert process.communicate(timeout=60) == ("set()\n", "")
+
+
+def test_a_session_moves_and_lets_go_of_a_table_and_its_room(shared_server):
+    with Client(shared_server.grpc) as ann:
+        ann.register("Ann")
+        table_id = ann.create_table(bots=[pb.BOT_LEVEL_BEGINNER], unlisted=True).table_id
+        decision = next(ann.turns(table_id)).decision
+        session = ann.play()
+        session.watch(table_id)
+        session.watch_chat(table_id)
+        responses = iter(session)
+        next(it for it in responses if it.chat_updates)
+        session.unwatch(table_id)
+        session.unwatch_chat(table_id)
+        session.move(table_id, decision.number, decision.legal_moves[0])
+        next(it for it in responses if it.acks)
+
+        ann.send_message(table_id, text="Unheard")
+        ann.resign(table_id)
+        session.watch("nowhere")
+        response = next(responses)
+        assert response.failures and not (response.updates or response.chat_updates)
+        assert not ann.reconnecting
+        session.close()
+        assert not list(responses)

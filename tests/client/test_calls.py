@@ -1,6 +1,7 @@
 """Every call, against a real server."""
 
 import asyncio
+from contextlib import aclosing
 
 import grpc
 import pytest
@@ -75,8 +76,25 @@ async def test_a_rated_race_from_match_to_rematch(player):
     updates = [update async for update in ann.stream_events(table.table_id, after_seq=5)]
     assert updates[0].events[0].seq == 6
     assert updates[-1].view.rematch_table_id == rematch
-    verify_replay(await ann.get_replay(table.table_id))
+    verify_replay(replay := await ann.get_replay(table.table_id))
+    assert (await ann.list_frames(table.table_id))[-1].view.result == replay.view.result
+    [point] = (await bob.get_rating_history(ann.id)).points
+    assert point.rating == (await ann.get_player()).rating
     assert await bob.resign(rematch) == (await ann.list_events(rematch)).seq
+    assert (await ann.reset_rating()).rated_races == 0
+
+
+async def test_notices_are_followed_from_a_seq(player):
+    ann, bob = await player("Ann"), await player("Bob")
+    first, second = [await ann.create_table(invitees=[bob.id]) for _ in range(2)]
+    async with aclosing(bob.watch_notices()) as notices:
+        seen = await anext(notices)
+    async with aclosing(bob.watch_notices(after_seq=seen.seq)) as notices:
+        later = [await anext(notices)]
+        third = await ann.create_table(invitees=[bob.id])
+        later.append(await anext(notices))
+    tables = [it.table_id for it in (first, second, third)]
+    assert [it.table_id for it in (seen, *later)] == tables
 
 
 async def test_the_lobby(player):

@@ -4,6 +4,7 @@ from contextlib import aclosing
 
 import pytest
 
+from grandprix import AsyncClient
 from grandprix_server.notices.subscriptions import MOST_PER_PLAYER, service_of
 from tests.support.accounts import ADMIN_KEY, operator_at
 from tests.support.lobby import create, finished
@@ -77,6 +78,18 @@ async def test_one_players_pushes_cant_fill_the_queue(site, receiver):
     assert await rows(site, "pushes") == 3 * MOST_PER_PLAYER
     await ann.RemovePushSubscription(endpoint=browser.subscription["endpoint"])
     assert await rows(site, "pushes") == 3 * (MOST_PER_PLAYER - 1)
+
+
+async def test_the_python_client_subscribes_a_browser_and_removes_it(site, receiver):
+    ann, bob = await site.players(2)
+    browser = PushBrowser(receiver)
+    async with AsyncClient(str(site.nodes[0].settings.grpc), token=ann.token) as client:
+        await client.add_push_subscription(**browser.subscription)
+        await create(bob, invitees=[ann])
+        key = await client.get_push_key()
+        assert len(await eventually(lambda: browser.read(key))) == 1
+        await client.remove_push_subscription(browser.subscription["endpoint"])
+    assert not await rows(site, "push_subscriptions")
 
 
 async def test_a_push_that_fails_uses_up_none_of_the_rate(site, receiver, clock):
