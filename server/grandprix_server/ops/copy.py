@@ -1,6 +1,7 @@
 """Copying a whole store into an empty one: a move to PostgreSQL, and the heart of a backup."""
 
 from collections import Counter
+from collections.abc import Set
 from contextlib import aclosing
 from pathlib import Path
 
@@ -9,10 +10,12 @@ from grandprix_server.core.database import Batch, Database, Transaction
 from grandprix_server.core.errors import OperatorError, StoreUnavailable
 from grandprix_server.rpc.commands import existing_database
 
-_ABOUT_RUNNING_NODES = {"nodes", "presence"}
+_ABOUT_RUNNING_NODES = frozenset({"nodes", "presence"})
 
 
-async def copy_store(source: Database, target: Database) -> Counter[str]:
+async def copy_store(
+    source: Database, target: Database, left_out: Set[str] = _ABOUT_RUNNING_NODES
+) -> Counter[str]:
     """All or nothing, from one moment of the source. Returns the rows copied of each SQL table.
 
     The target must have no SQL tables, so don't migrate it first. It gets the source's format.
@@ -36,7 +39,7 @@ async def copy_store(source: Database, target: Database) -> Counter[str]:
                 await sql.run(f"DELETE FROM {table}")
             await _insert(sql, first)
             async for batch in batches:
-                if batch.table in ours - _ABOUT_RUNNING_NODES:
+                if batch.table in ours - left_out:
                     await _insert(sql, batch)
                     copied[batch.table] += len(batch.rows)
         if target.dialect == "postgresql":  # or the first queries are planned as for empty tables
@@ -61,4 +64,5 @@ async def copy_to_postgres(file: str, url: str) -> tuple[str, Counter[str]]:
         raise OperatorError(f"there is no database at {file}")
     # No server may have the file open, or it could add rows that the copy misses.
     async with existing_database(file, alone=True) as source, existing_database(url) as target:
-        return target.name, await copy_store(source, target)
+        # The last heartbeat comes too: it says when the seats' clocks stopped.
+        return target.name, await copy_store(source, target, _ABOUT_RUNNING_NODES - {"nodes"})

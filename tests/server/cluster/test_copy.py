@@ -124,6 +124,23 @@ async def test_a_race_goes_on_in_postgresql_after_the_command(node, database, po
         await moved.close()
 
 
+async def test_a_seats_clock_stops_during_the_move(node, database, postgres, clock):
+    ann, bob = await node.players(2)
+    table_id = await seat([ann, bob], move_timer={"seconds": 3600})
+    before = (await ann.view(table_id)).decision
+    await node.stop()
+    url = postgres.new_database()
+    assert (await command(database, url)).startswith("Copied to ")
+    clock.skip(7200)
+    moved = await Node(url, clock).start()
+    try:
+        after = (await ann.via(moved.transport).view(table_id)).decision
+        assert after.number == before.number
+        assert after.deadline.seconds >= before.deadline.seconds + 7200
+    finally:
+        await moved.close()
+
+
 async def test_the_command_refuses_what_it_cannot_copy(node, database, postgres, tmp_path):
     await node.stop()
     url, other = postgres.new_database(), str(tmp_path / "other.db")
