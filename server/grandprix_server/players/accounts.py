@@ -204,6 +204,7 @@ async def reset_tokens(sql: Transaction, player_id: str, *, unlink: bool) -> str
     await shut_out(sql, player_id)
     if unlink:
         await records.unlink(sql, player_id)
+    await tokens.tell_the_caches(sql, player_id)  # for a restore to see, even if they had no token
     return (await _add_token(sql, player_id, "")).token
 
 

@@ -104,6 +104,21 @@ async def test_a_restore_keeps_the_bar_on_an_erased_players_login_and_its_liftin
     assert [it == "PLAYER_SUSPENDED" for it in answers] == [True, True, False]
 
 
+async def test_a_restore_keeps_a_login_unlinked_from_a_player_with_no_token(node, operate):
+    login = await operator_at(node).IssueToken(external_id="thief", name="Robbed")
+    robbed = holder_of(node, login)
+    [only] = (await robbed.ListTokens()).tokens
+    await robbed.RevokeToken(token_id=only.token_id)
+    await operate("backup", "saved.db")
+    reset = await operator_at(node).ResetToken(player_id=robbed.id, unlink=True)
+    await node.stop()
+    await operate("restore", "saved.db")
+
+    await node.start()
+    assert (await operator_at(node).IssueToken(external_id="thief", name="Thief")).created
+    assert await standing(node, reset.token) == "Robbed"
+
+
 async def test_restoring_again_with_a_newer_backup_locks_nobody_out(node, operate, database):
     ann = await node.register()
     await ann.RevokeToken(token_id=(await ann.CreateToken()).token_id)
