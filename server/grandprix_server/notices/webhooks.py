@@ -155,3 +155,15 @@ async def keep_deleted(node: Node, restoring: Restoring) -> None:
         if await receiver(node.database, webhook_id):
             await node.database.write(partial(delete, webhook_id=webhook_id))
             restoring.counts["Webhooks deleted again"] += 1
+        else:
+            await node.database.write(partial(_note_deleted, webhook_id))
+
+
+async def _note_deleted(webhook_id: str, sql: Sql) -> None:
+    """If it is newer than the backup, a later backup may have it and be restored next."""
+    await sql.run(
+        "INSERT INTO webhooks (webhook_id, secret, url, format, events, due_at, failures, "
+        "last_error, dropped) VALUES ($1, $2, '', 0, '', 0, 0, '', 0) ON CONFLICT DO NOTHING",
+        webhook_id,
+        b"",
+    )

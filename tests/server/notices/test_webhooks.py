@@ -217,3 +217,14 @@ async def test_the_commands_and_a_restore(node, receiver, operate, command, data
     await operate("restore", "saved.db")
     assert (await operate("list-webhooks"))[0].startswith("There is no webhook")
     assert "no webhook" in (await command("delete-webhook", "w", "--database", database)).error
+
+
+async def test_a_deletion_outlasts_a_restore_from_before_the_webhook(node, receiver, operate):
+    await operate("backup", "monday.db")
+    added, _ = await operate("add-webhook", receiver.origin + SECRET_PATH)
+    await operate("backup", "tuesday.db")
+    await operate("delete-webhook", added.split()[1])
+    await node.stop()
+    await operate("restore", "monday.db")
+    await operate("restore", "tuesday.db")
+    assert (await operate("list-webhooks"))[0].startswith("There is no webhook")
