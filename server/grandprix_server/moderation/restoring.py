@@ -46,8 +46,8 @@ async def _rename_tournament(node: Node, restoring: Restoring, tournament_id: st
 
 
 async def _cancel_tournament(node: Node, restoring: Restoring, tournament_id: str) -> None:
-    """The entry alone doesn't say so: the tournament may have been over by then."""
-    select = "SELECT 1 FROM tournaments WHERE tournament_id = $1 AND phase = $2"
+    """The entry alone doesn't say so: the tournament may have been over, and its series gone on."""
+    select = "SELECT 1 FROM tournaments WHERE tournament_id = $1 AND phase = $2 AND next_id = ''"
     if await restoring.read_replaced(select, tournament_id, pb.PHASE_CANCELLED):
         step = partial(oversight.close, now=node.clock.now())
         await records.change(node.store, tournament_id, step)

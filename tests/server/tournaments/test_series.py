@@ -107,3 +107,22 @@ async def test_a_restore_does_not_revive_a_series_that_an_operator_ended(site, c
     await operate("restore", "saved.db")
     await site.restart(ann)
     assert list(await eventually(moved_on)) == ["Polite"]
+
+
+async def test_a_restore_does_not_end_a_series_that_had_moved_on(site, clock, operate):
+    [ann], starts_at = await site.players(1), {"seconds": int(clock.now()) + 600}
+    options = {"name": "Daily", "repeat": pb.REPEAT_DAILY, "starts_at": starts_at}
+    first_id = (await ann.CreateTournament(options=options)).tournament.tournament_id
+    await operate("backup", "saved.db")
+
+    async def over():
+        it = (await ann.GetTournament(tournament_id=first_id)).tournament
+        return it.phase == pb.PHASE_CANCELLED and it
+
+    clock.skip(3600)  # nobody has come
+    await eventually(over)
+    assert " was over " in (await operate("cancel-tournament", first_id))[0]
+    await site.nodes[0].stop()
+    await operate("restore", "saved.db")
+    await site.restart(ann)
+    assert (await eventually(over)).next_tournament_id
