@@ -21,7 +21,8 @@ async def carry_over(node: Node, restoring: Restoring) -> None:
         for entry in await node.database.write(partial(audit.add_missing, rows=page)):
             done_since[entry.action, entry.target] = None
         last = page[-1][0]
-    for action, target in done_since:
+    # Tournaments are renamed last: that finishes erasures, which could forestall a cancellation.
+    for action, target in sorted(done_since, key=lambda it: it[0] == "rename-tournament"):
         if again := _AGAIN.get(action):
             with suppress(TournamentNotFound):  # it is newer than the backup
                 await again(node, restoring, target)
@@ -39,6 +40,9 @@ async def _rename(node: Node, restoring: Restoring, player_id: str) -> None:
 
 
 async def _rename_tournament(node: Node, restoring: Restoring, tournament_id: str) -> None:
+    select = "SELECT organizer_id FROM tournaments WHERE tournament_id = $1"
+    for (organizer_id,) in await restoring.read_replaced(select, tournament_id):
+        await node.outbox.finish(organizer_id)  # or their erasure would take the new name too
     for edition_id, options in await restoring.read_replaced(oversight.SERIES, tournament_id):
         with suppress(DecodeError, TournamentNotFound):
             step = partial(oversight.rename, name=pb.TournamentOptions.FromString(options).name)

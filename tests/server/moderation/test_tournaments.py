@@ -63,6 +63,21 @@ async def test_so_do_the_commands_and_a_restore_undoes_neither(site, operate, da
     await operate("check")
 
 
+@pytest.mark.parametrize("erased_first", [True, False])
+async def test_a_restore_keeps_the_later_of_a_renaming_and_an_erasure(site, operate, erased_first):
+    ann, bob = await site.players(2)
+    cup_id = (await ann.CreateTournament(options={"name": "Ann's Cup"})).tournament.tournament_id
+    await operate("backup", "saved.db")
+    steps = [("delete-player", ann.id), ("rename-tournament", cup_id, "Spring Cup")]
+    for step in steps if erased_first else reversed(steps):
+        await operate(*step)
+    await site.nodes[0].stop()
+    await operate("restore", "saved.db")
+    await site.restart(bob)
+    name = (await bob.GetTournament(tournament_id=cup_id)).tournament.options.name
+    assert name == ("Spring Cup" if erased_first else "Unnamed tournament")
+
+
 @on_both_stores
 async def test_a_series_is_renamed_in_every_edition(site, clock):
     ann, node = await site.nodes[0].register(), site.nodes[0]
