@@ -69,8 +69,9 @@ async def _is_news(sql: Sql, account: _Account) -> bool:
         if bool(deleted) != bool(account.deleted):
             return account.deleted
         return bool(account.revoked_at > revoked_at)
-    # Newer than the backup. Without a row they could sign in anew, or return with a later one.
-    return account.suspended or account.deleted
+    # Newer than the backup. Without a row they could sign in anew, and a later backup that is
+    # restored next would bring back what was taken from them.
+    return True
 
 
 async def _carry(restoring: Restoring, account: _Account, sql: Transaction) -> None:

@@ -138,6 +138,21 @@ async def test_restoring_again_with_a_newer_backup_locks_nobody_out(node, operat
     assert await standing(node, bob.token) == "Bob"
 
 
+async def test_what_was_done_to_a_newcomer_outlasts_an_earlier_restore(node, operate):
+    await operate("backup", "monday.db")
+    ann, rude = await node.register("Ann"), await node.register("Rudeword")
+    lost = await ann.CreateToken()
+    await operate("backup", "tuesday.db")
+    await ann.RevokeToken(token_id=lost.token_id)
+    await operator_at(node).RenamePlayer(player_id=rude.id, name="Polite")
+    await node.stop()
+    for backup in ("monday.db", "tuesday.db"):
+        await operate("restore", backup)
+    await node.start()
+    found = [await standing(node, it.token) for it in (ann, lost, rude)]
+    assert found == ["Ann", "TOKEN_INVALID", "Polite"]
+
+
 @pytest.fixture
 async def suspended(node, operate):
     """A player who was suspended after saved.db was made. The server is stopped."""
