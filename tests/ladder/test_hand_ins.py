@@ -56,6 +56,14 @@ def test_only_a_change_to_the_files_is_a_new_version(kept, ann):
     assert (copied(kept, 1), copied(kept, 2)) == ({"bot.py": "first"}, {"bot.py": "other"})
 
 
+def test_a_helper_keeps_the_name_that_it_is_imported_by(kept, ann):
+    files = {"bot.py": "first", "bot.mjs": "import './Bot.js'", "Bot.js": "", "lib/Bot.mjs": ""}
+    (ann.folder / "lib").mkdir()
+    for name, text in files.items():
+        (ann.folder / name).write_text(text)
+    assert copied(kept, take_in(ann, kept).number) == files
+
+
 def test_no_link_is_followed_and_no_pipe_is_read(kept, ann, tmp_path):
     (tmp_path / "bob").mkdir()
     (tmp_path / "bob/bot.py").write_text("Bob's secret")

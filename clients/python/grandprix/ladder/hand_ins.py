@@ -95,8 +95,8 @@ def _read(folder: Path, copy: Path | None = None) -> str:
     for name, file in _files(folder):
         own, runs = hashlib.sha256(), os.fstat(file.fileno()).st_mode & stat.S_IXUSR
         runs = runs or name.name.lower() == "bot"  # a school's site or a zip file drops the mode
-        if name.name.lower() in ("bot.mjs", "bot.js"):  # Node.js knows no BOT.MJS
-            name = name.with_name(name.name.lower())
+        if name.name.lower() in ("bot.mjs", "bot.js") and not name.suffix.islower():
+            name = name.with_name(name.name.lower())  # Node.js knows no BOT.MJS
         with file, _created(copy / name, 0o755 if runs else 0o644) if copy else nullcontext() as to:
             while chunk := file.read(2**20):
                 if (left := left - len(chunk)) < 0:
