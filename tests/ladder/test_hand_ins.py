@@ -110,6 +110,17 @@ def test_who_the_entrants_are(ann, tmp_path):
             entrants_in(folder, state)
 
 
+def test_a_link_to_a_rivals_work_is_no_entrant(kept, ann, tmp_path):
+    take_in(ann, kept)
+    (tmp_path / "ann/week 1").mkdir()
+    (tmp_path / ".clones/bob").mkdir(parents=True)
+    links = {"bob": ".clones/bob", "cy": "ann", "di": "ann/week 1", "eve": ".ladder/versions/ann/1"}
+    for name, target in (links | {"fay": "."}).items():
+        (tmp_path / name).symlink_to(target)
+    entrants, strays = entrants_in(tmp_path, kept.folder)
+    assert ([it.name for it in entrants], strays) == (["ann", "bob"], ["cy", "di", "eve", "fay"])
+
+
 def test_no_two_names_share_a_file_even_where_case_is_ignored():
     names = ["zoe", "Zoe", "Zoé", "Zoe\u0301", "李", "王", "../zoe", "z" * 250, slug_of("Zoe")]
     slugs = [slug_of(name) for name in names]

@@ -6,7 +6,7 @@ import re
 import shutil
 import stat
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -33,25 +33,33 @@ class _Refused(Exception):
 
 
 def entrants_in(folder: Path, state: Path) -> tuple[list[Entrant], list[str]]:
-    """And the names of the files beside them, which may be hand-ins that nobody unpacked."""
+    """And the names of what else is there, such as hand-ins that nobody unpacked."""
     entrants, strays, state = [], [], state.resolve()
     if folder.resolve().is_relative_to(state):
         raise LadderError(f"--state must be a folder of its own, and {state} holds the entrants")
-    for path in sorted(folder.iterdir()):
+    paths = sorted(path for path in folder.resolve().iterdir() if not _is_litter(path.name))
+    taken = [state, *(path for path in paths if not path.is_symlink())]
+    for path in paths:
         name = os.fsencode(path.name).decode(errors="replace")
-        if _is_litter(path.name):
+        if os.path.realpath(path) == str(state):
             continue
-        if not os.path.isdir(path):  # noqa: PTH112 (it never raises)
+        if not os.path.isdir(path) or _links_to(path, taken):  # noqa: PTH112 (it never raises)
             strays.append(name)
         elif state.parent.is_relative_to(path.resolve()):
             raise LadderError(f"--state can't be inside {path}, which is an entrant")
-        elif state != path.resolve():
+        else:
             entrants.append(Entrant(name, slug_of(path.name), path))
     if not entrants:
         raise LadderError(f"{folder} has no entrants: give each student a subfolder with a bot.py")
     if len(entrants) > MAX_ENTRANTS:
         raise LadderError(f"{folder} has {len(entrants):,} entrants: the most is {MAX_ENTRANTS}")
     return entrants, strays
+
+
+def _links_to(path: Path, folders: Sequence[Path]) -> bool:
+    """Whether it is a link by which a student would hand in one of these folders, or a part."""
+    real = path.resolve()
+    return real != path and any(real.is_relative_to(it) or real in it.parents for it in folders)
 
 
 def slug_of(name: str) -> str:
