@@ -110,6 +110,23 @@ def test_failures_after_the_trial_lose_their_races_and_are_counted(room, tmp_pat
     assert room.text_under("private/ann").count("AssertionError") == 1
 
 
+def test_a_good_version_sits_out_while_the_machine_lacks_its_package(room, tmp_path):
+    (package := tmp_path / "installed/borrowed.py").parent.mkdir()
+    package.touch()
+    imports = f"import sys\nsys.path.append({str(package.parent)!r})\nimport borrowed\n"
+    room.hand_in("ann/bot.py", imports + bot())
+    before = room.run("--races", 2, "--trusted")["bots"]["ann"]
+    package.unlink()
+    room.hand_in("bob/bot.py", bot())
+    report = room.run("--races", 4, "--trusted")
+    ann, bob = report["bots"]["ann"], report["bots"]["bob"]
+    assert (ann["races"], ann["failures"], bob["races"]) == (2, 0, 4)
+    assert ann["rating"] == pytest.approx(before["rating"], abs=0.2)
+    assert "ann: version 1 sits this run out: it didn't load: bot.py, line 3" in report["told"]
+    package.touch()
+    assert "sits" not in room.run("--races", 2, "--trusted")["told"]
+
+
 @needs_node
 def test_a_program_races_and_sits_out_while_its_interpreter_is_missing(room):
     room.hand_in("ann/bot.mjs", (ROOT / "clients/javascript/bot.mjs").read_text())

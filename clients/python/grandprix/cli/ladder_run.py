@@ -90,14 +90,7 @@ def _take_in(track: Track, entrants: Sequence[Entrant]) -> None:
 
 def _race(track: Track, entrants: Sequence[Entrant], races: int | None) -> int:
     """Returns how many races it added."""
-    field = []
-    for version in racing_versions(track.store, entrants):
-        if cause := track.cannot_start(
-            version
-        ):  # it once could, so this is not the student's doing
-            _tell(f"{version.name}: version {version.number} sits this run out: {cause}")
-        else:
-            field.append(version)
+    field = _able_to_race(track, racing_versions(track.store, entrants), load=races != 0)
     races = RACES_EACH * len(field) if races is None else races + races % 2
     if not (field and races):
         return 0
@@ -110,6 +103,18 @@ def _race(track: Track, entrants: Sequence[Entrant], races: int | None) -> int:
             _tell(f"{after.name}: version {after.number} {count}")
             _tell(f"  More in {track.feedback.path(after.slug)}")
     return races
+
+
+def _able_to_race(track: Track, versions: Sequence[Version], *, load: bool) -> list[Version]:
+    """Each once could, so it is not the student's doing if one can't now."""
+    causes = {it.id: track.cannot_start(it) for it in versions}
+    due = [it for it in versions if load and not causes[it.id]]
+    with _progress("Starting the bots", 2 * len(due)) as advance:
+        causes |= track.cannot_load(due, advance)
+    for it in versions:
+        if causes[it.id]:
+            _tell(f"{it.name}: version {it.number} sits this run out: {causes[it.id]}")
+    return [it for it in versions if not causes[it.id]]
 
 
 def _analyze_losses(kept: Store, lines: Sequence[Standing]) -> None:

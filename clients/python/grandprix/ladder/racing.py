@@ -56,10 +56,8 @@ class Track:
                 field.append(version)
         if not field:
             return
-        rival = next(mark for mark in ratings.marks_in(self.store) if mark.name == TRIAL_RIVAL)
-        tables = [(bot, len(field)) for bot in range(len(field)) for _ in range(TRIAL_DEALS)]
         failures: list[Failure] = []
-        for deal in self._deals(self._match([*field, rival], tables), advance):
+        for deal in self._practice(field, TRIAL_DEALS, advance):
             version = field[bot := deal[0].deal.table[0]]
             for race in deal:
                 self.feedback.race(version, race, bot, "in its trial")
@@ -67,11 +65,22 @@ class Track:
             if deal[0].deal.number % TRIAL_DEALS:
                 continue
             if failures:
-                cause = gist_of(self.feedback.tidy(version, failures[0].cause))[:300]
+                cause = self._gist(version, failures[0])
                 self._judge(version, "failed" if failures[0].view else "unstartable", cause)
             else:
                 self._judge(version, "good")
             failures = []
+
+    def cannot_load(self, versions: Sequence[Version], advance: Advance) -> dict[int, str]:
+        """Why not, by id, from a deal each that counts for nothing. Otherwise a package that this
+        machine has lost would cost a version all its races, and it keeps those for good."""
+        return {
+            versions[it.bot].id: self._gist(versions[it.bot], it)
+            for deal in (self._practice(versions, 1, advance) if versions else ())
+            for race in deal
+            for it in race.failures
+            if it.for_good
+        }
 
     def race(self, versions: Sequence[Version], races: int, advance: Advance) -> None:
         """Adds that many races, rounded up to whole deals."""
@@ -81,6 +90,17 @@ class Track:
             fit = ratings.fit(self.store, field)
             share = len(range(number, deals, rounds))
             self._race_round(field, pairing.plan(field, fit, self.store.pairs(), share), advance)
+
+    def _practice(
+        self, field: Sequence[Version], deals: int, advance: Advance
+    ) -> Iterator[list[Outcome]]:
+        """That many deals for each, against a built-in bot."""
+        rival = next(mark for mark in ratings.marks_in(self.store) if mark.name == TRIAL_RIVAL)
+        tables = [(bot, len(field)) for bot in range(len(field)) for _ in range(deals)]
+        return self._deals(self._match([*field, rival], tables), advance)
+
+    def _gist(self, version: Version, failure: Failure) -> str:
+        return gist_of(self.feedback.tidy(version, failure.cause))[:300]
 
     def _race_round(
         self, field: Sequence[Version], tables: Sequence[tuple[int, int]], advance: Advance
