@@ -8,7 +8,9 @@ from contextlib import closing
 
 import pytest
 
-from grandprix.replay import read_replay, verify_replay
+from grandprix.ladder import losses, store
+from grandprix.replay import read_replay, replay_json, replay_of, verify_replay
+from grandprix_engine import Race
 from tests.support.commands import Commands
 from tests.support.docs import ROOT
 from tests.support.ladder import Classroom, bot
@@ -70,6 +72,24 @@ def test_three_weeks(room):
     assert {name: it["version"] for name, it in third["bots"].items()} == {"ann": 3}
     assert "no folder any more: bob\n" in third["told"]
     assert {it.stem for it in room.state.glob("site/bots/*")} == {"ann", "cy"}
+
+
+def test_a_student_who_leaves_is_on_no_rivals_page(room):
+    room.hand_in("ann/bot.py", bot(NEVER_DRIVES))
+    room.hand_in("bob-leaves/bot.py", bot())
+    room.run("--races", 0)
+    with store.opened(room.state) as kept:
+        ann, bob = kept.versions("ann") + kept.versions("bob-leaves")
+        race = Race.start("monaco")
+        events = [*race.events, *race.resign(0).events]
+        replay = replay_of("monaco", race.options, events, [ann.name, bob.name])
+        losses.offer(kept, ann, bob, replay_json(replay))
+        kept.commit()
+    room.run("--races", 0)
+    assert "bob-leaves" in room.text_under("site/races")
+    shutil.rmtree(room.folder / "bob-leaves")
+    room.run("--races", 0)
+    assert "bob-leaves" not in room.text_under("site")
 
 
 def test_a_hang_shows_its_stack_and_a_flood_is_cut(room):

@@ -40,8 +40,10 @@ def run_ladder(
         for name in strays:
             _tell(f"{name} is not a folder, so it is no entrant.")
         present = {entrant.slug for entrant in entrants}
-        absent = (it for it in kept.versions() if it.slug not in present)
-        if gone := sorted({it.name for it in absent if it.status != "mark"}):
+        absent = [it for it in kept.versions() if it.slug not in present and it.status != "mark"]
+        for version in absent:
+            kept.forget_losses_to(version)  # or its rivals' pages would still name it
+        if gone := sorted({it.name for it in absent}):
             _tell(f"Left out, with no folder any more: {', '.join(gone)}")
         run = kept.begin_run()
         track = Track(kept, Feedback(kept, run), move_time, workers, confined)

@@ -212,6 +212,9 @@ class Store:
             [version.slug, version.id],
         )
 
+    def forget_losses_to(self, rival: Version) -> None:
+        self._sql.execute("DELETE FROM losses WHERE rival = ?", [rival.id])
+
 
 def _today() -> str:
     return date.today().isoformat()
