@@ -1,6 +1,7 @@
 """`grandprix contest`."""
 
 import json
+import os
 import re
 from collections import Counter
 from itertools import combinations
@@ -100,6 +101,16 @@ def test_a_class_is_taken_as_it_was_handed_in_and_its_losses_are_saved(contest):
     assert field_of(["c/*"])[1] == {Path("c/dan"): "Node.js won't run BOT.MJS: rename it bot.mjs"}
     Path("c/dan/bot.py").touch()
     assert list(field_of(["c/ann/bot.py", "c/dan/bot.py"])[1]) == [Path("c/bob")]
+
+
+def test_a_folder_whose_name_is_not_utf_8_is_named_in_its_replays(contest):
+    for student in ("ann", os.fsdecode(b"zo\xe9")):  # as an old zip file unpacks
+        Path(student).mkdir()
+        Path(student, "bot.py").write_text(BOT.format(0))
+    status, output, _ = contest("*/bot.py --trusted --races 2 --save 1 --json")
+    assert status == 0
+    replay = read_replay(json.loads(output)["replays"][0])
+    assert {seat.name for seat in replay.view.seats} == {"ann", "zo?"}
 
 
 def test_a_large_field_fits_a_terminal(commands):

@@ -43,7 +43,9 @@ class DealRunner:
             match.collect_output,
             debugging,
         )
-        self._names = match.names or short_names(match.bots, self._specs)
+        names = match.names or short_names(match.bots, self._specs)
+        # A folder's name may not be UTF-8, which a replay's must be.
+        self._names = [name.encode(errors="replace").decode() for name in names]
         self._hosts: dict[tuple[int, int], Host] = {}
         self._strikes: Counter[int] = Counter()
         self._have_moved: set[int] = set()
