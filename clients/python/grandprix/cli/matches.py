@@ -107,6 +107,8 @@ class Flags:
     ) -> Match:
         if self.seed is not None and len(self.seed) > MAX_SEED:
             raise click.BadParameter(f"at most {MAX_SEED} characters", param_hint="--seed")
+        if self.seed and self.seed != self.seed.encode(errors="replace").decode():
+            raise click.BadParameter("it is not valid text", param_hint="--seed")
         try:
             specs = [parse_spec(text) for text in bots]
         except BotLoadError as error:
