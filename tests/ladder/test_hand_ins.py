@@ -64,6 +64,13 @@ def test_a_helper_keeps_the_name_that_it_is_imported_by(kept, ann):
     assert copied(kept, take_in(ann, kept).number) == files
 
 
+def test_a_bot_is_not_renamed_to_a_folder_beside_it(kept, ann):
+    (ann.folder / "bot.js").mkdir()
+    for name in ("BOT.JS", "bot.js/notes.txt"):
+        (ann.folder / name).touch()
+    assert copied(kept, take_in(ann, kept).number).keys() >= {"BOT.JS", "bot.js/notes.txt"}
+
+
 def test_no_link_is_followed_and_no_pipe_is_read(kept, ann, tmp_path):
     (tmp_path / "bob").mkdir()
     (tmp_path / "bob/bot.py").write_text("Bob's secret")

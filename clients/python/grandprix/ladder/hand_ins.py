@@ -103,8 +103,9 @@ def _read(folder: Path, copy: Path | None = None) -> str:
     for name, file in _files(folder):
         own, runs = hashlib.sha256(), os.fstat(file.fileno()).st_mode & stat.S_IXUSR
         runs = runs or name.name.lower() == "bot"  # a school's site or a zip file drops the mode
-        if name.name.lower() in ("bot.mjs", "bot.js") and not name.suffix.islower():
-            name = name.with_name(name.name.lower())  # Node.js knows no BOT.MJS
+        small = name.with_name(name.name.lower())
+        if small.name in ("bot.mjs", "bot.js") and name.suffix != small.suffix:
+            name = name if (folder / small).is_dir() else small  # Node.js knows no BOT.MJS
         with file, _created(copy / name, 0o755 if runs else 0o644) if copy else nullcontext() as to:
             while chunk := file.read(2**20):
                 if (left := left - len(chunk)) < 0:
