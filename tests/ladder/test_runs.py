@@ -92,6 +92,11 @@ def test_a_student_who_leaves_is_on_no_rivals_page(room):
     assert "bob-leaves" not in room.text_under("site")
 
 
+def test_an_error_of_several_lines_is_told_by_its_first(room):
+    room.hand_in("ann/bot.py", bot(r"raise ValueError('shapes differ:\n  x: 3\n  y: 4')"))
+    assert room.run("--races", 0)["rejected"][0]["cause"] == "ValueError: shapes differ:"
+
+
 def test_a_hang_shows_its_stack_and_a_flood_is_cut(room):
     room.hand_in("ann/bot.py", "def ponder():\n    while True: pass\n" + bot("ponder()"))
     room.hand_in("bob/bot.py", bot("print('x' * 5000)\nreturn view.legal_moves[0]"))

@@ -1,5 +1,6 @@
 """What is for one student's eyes: their bot's prints and failures, in a file for each run."""
 
+import re
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -69,9 +70,9 @@ class Feedback:
 
 
 def gist_of(cause: str) -> str:
-    """One line: a traceback's last, or else the first."""
-    lines = cause.strip().splitlines() or [""]
-    line = lines[-1] if lines[0].startswith("Traceback") else lines[0]
+    """One line: the one that names a traceback's last error, or else the first."""
+    errors = re.findall(r"(?m)^Traceback .*\n(?: .*\n)*(.+)", cause)
+    line = errors[-1] if errors else (cause.strip().splitlines() or [""])[0]
     return printable(line.removesuffix(", and was here:"))
 
 
