@@ -47,12 +47,13 @@ def test_bots_of_one_name_go_by_what_tells_them_apart(tmp_path):
     def names(*texts):
         return short_names(texts, list(map(parse_spec, texts)))
 
-    for file in ("class/ann/bot.py", "class/bob/bot.py", "solo.py"):
+    for file in ("class/ann/bot.py", "class/bob/bot.py", "class/class/bot.py", "solo.py"):
         (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / file).touch()
     texts = ["class/ann/bot.py:Mine", "class/bob/bot.py:Mine", "solo.py:A?n=1"]
     assert names(*texts[:2], "random", "random") == ["ann", "bob", "random", "random"]
     assert names("class/ann/bot.py:One", "class/bob/bot.py") == ["ann", "bob"]
+    assert names("class/ann/bot.py", "class/class/bot.py") == ["ann", "class"]
     assert names(*texts, "solo.py:A?n=2") == ["ann", "bob", "A?n=1", "A?n=2"]
 
 

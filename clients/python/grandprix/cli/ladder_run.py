@@ -38,7 +38,7 @@ def run_ladder(
     with store.opened(state) as kept:
         check_room(kept)
         for name in strays:
-            _tell(f"{name} is not a folder, so it is no entrant.")
+            _tell(f"{name} is not a folder of its own, so it is no entrant.")
         present = {entrant.slug for entrant in entrants}
         absent = [it for it in kept.versions() if it.slug not in present and it.status != "mark"]
         for version in absent:

@@ -6,8 +6,11 @@ import re
 import shlex
 import shutil
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import and_
 from pathlib import Path
 
 from grandprix.hosting.python_bot import BotLoadError, read_source
@@ -186,11 +189,10 @@ def short_names(texts: Sequence[str], specs: Sequence[Spec]) -> list[str]:
             {text: tuple(re.split(r"[/\\:?& ]+", text)) for text in own if own[text].name == name}
             for name in {spec.name for spec in own.values()}
         ]
-    names = {
-        text: " ".join(word for word in words if not all(word in each for each in group.values()))
-        for group in groups
-        for text, words in group.items()
-    }
+    names: dict[str, str] = {}
+    for group in groups:
+        shared = reduce(and_, map(Counter, group.values()))
+        names |= {text: " ".join((Counter(it) - shared).elements()) for text, it in group.items()}
     return [(names.get(text) or bots[text].name)[:MAX_NAME] for text in texts]
 
 
