@@ -19,7 +19,7 @@ from tests.support.user import User
 SETTINGS = {"admin_key": ADMIN_KEY, "calls_per_player": 1e6, "calls_per_address": 1e6}
 """A feature's file may add to these, such as a cap that is small enough to be reached."""
 
-_WORD = re.compile(rb"zq\d+x")
+_WORD = re.compile(rb"zq\d+xylophone")  # long enough that no random token or key holds one
 
 
 def words_in(value):
@@ -86,7 +86,7 @@ class World:
         return [person for person in self.people if person.id in ids]
 
     def word(self):
-        return f"Zq{next(self._words)}x"
+        return f"Zq{next(self._words)}xylophone"
 
     async def register(self):
         person = Person(self, f"p{next(self._labels)}")
