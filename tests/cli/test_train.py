@@ -30,18 +30,19 @@ def test_a_run_repeats_from_its_seed_however_often_it_is_stopped(offline, tmp_pa
     def weights(folder):
         return [file.read_text().split("\n", 1)[1] for file in sorted(folder.glob("*.txt"))]
 
-    offline(f"{SHORT} whole"), offline(f"{SHORT} other --seed 2")
+    train = f"{SHORT} --rate 0.05"  # at the default, so short a run would move no weight
+    offline(f"{train} whole"), offline(f"{train} other --seed 2")
     step = Run.step
     with monkeypatch.context() as patch:
         patch.setattr(Run, "step", step_and_stop)
         for done in (32, 64, 96):
-            status, _, errors = offline(f"{SHORT} stopped")
+            status, _, errors = offline(f"{train} stopped")
             assert status == 130
             assert f"Saved at race {done}." in errors
-    status, _, errors = offline(f"{SHORT} stopped --seed 2")
+    status, _, errors = offline(f"{train} stopped --seed 2")
     assert status == 1
     assert "give the same flags" in errors
-    assert "going on from race 96" in offline(f"{SHORT} stopped")[2]
+    assert "going on from race 96" in offline(f"{train} stopped")[2]
     assert (
         weights(tmp_path / "stopped") == weights(tmp_path / "whole") != weights(tmp_path / "other")
     )
@@ -50,8 +51,8 @@ def test_a_run_repeats_from_its_seed_however_often_it_is_stopped(offline, tmp_pa
         "moves_2.txt",
         "chances_2.txt",
     }
-    assert "trained already" in offline(f"{SHORT} stopped")[1]
-    assert "has other weights" in offline(f"{SHORT} stopped --seed 2")[2]
+    assert "trained already" in offline(f"{train} stopped")[1]
+    assert "has other weights" in offline(f"{train} stopped --seed 2")[2]
 
 
 def test_it_learns_to_beat_a_rival_and_its_bot_races_with_what_it_learned(offline, tmp_path):
