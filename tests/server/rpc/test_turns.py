@@ -78,7 +78,7 @@ async def test_debts_are_paid_off_slowly_only_while_somebody_else_is_moving():
     assert turns._share("ann", Cost.READ) == turns._share("bob", Cost.READ) < 0.2
 
 
-@pytest.mark.parametrize(
+each_kind_of_wait = pytest.mark.parametrize(
     "cost, read",
     [
         (Cost.READ, lambda user, table_id: user.ListTables()),
@@ -87,9 +87,13 @@ async def test_debts_are_paid_off_slowly_only_while_somebody_else_is_moving():
         (Cost.FOLLOW, lambda user, table_id: user.ListEvents(table_id=table_id)),
         (Cost.FOLLOW, lambda user, table_id: first_of(user.StreamEvents(table_id=table_id))),
         (Cost.FOLLOW, lambda user, table_id: first_of(user.Play(watching(table_id)))),
+        (Cost.CALL, lambda user, table_id: first_of(user.Play(watching(table_id)))),
         (Cost.CALL, lambda user, table_id: user.GetPlayer()),
     ],
 )
+
+
+@each_kind_of_wait
 async def test_a_debtor_waits_while_their_moves_and_everybody_else_go_on(node, cost, read):
     game = await Game.start(node)
     mover, view = await game.turn()
@@ -103,15 +107,7 @@ async def test_a_debtor_waits_while_their_moves_and_everybody_else_go_on(node, c
     assert await waiting
 
 
-@pytest.mark.parametrize(
-    "cost, read",
-    [
-        (Cost.READ, lambda user, table_id: first_of(user.WatchMyTables())),
-        (Cost.FOLLOW, lambda user, table_id: user.ListEvents(table_id=table_id)),
-        (Cost.FOLLOW, lambda user, table_id: first_of(user.StreamEvents(table_id=table_id))),
-        (Cost.CALL, lambda user, table_id: first_of(user.Play(watching(table_id)))),
-    ],
-)
+@each_kind_of_wait
 async def test_a_call_is_refused_if_its_token_ended_while_it_waited(node, cost, read):
     game = await Game.start(node)
     thief, _ = await game.turn()
